@@ -1,0 +1,98 @@
+import { randomInt } from "node:crypto";
+import type { CompletionTask, Job, JobEvent, TokenizeTask } from "../queue/job.ts";
+import type { ModelCard } from "../queue/model-card.ts";
+import { Answer } from "./answer.ts";
+import type { Levers } from "./levers.ts";
+import { Generation, type GenerationSpec } from "./loop/generation.ts";
+import type { StepLoop } from "./loop/step-loop.ts";
+import type { Vocabulary } from "./model/vocabulary.ts";
+import type { PromptFitter } from "./prompt/fitter.ts";
+import { type Continuation, RecentGenerations } from "./recent-generations.ts";
+import type { Biases } from "./sampling/biases.ts";
+import { Sampler } from "./sampling/sampler.ts";
+import { rulesFor } from "./stop/rules.ts";
+
+interface Parts {
+  card: ModelCard;
+  vocabulary: Vocabulary;
+  biases: Biases;
+  fitter: PromptFitter;
+  loop: StepLoop;
+  levers: Levers;
+}
+
+type Emit = (event: JobEvent) => void;
+
+/** Takes a job from the queue to the step loop: fits its prompt, and gives each choice a generation to read. */
+export class JobRunner {
+  readonly #parts: Parts;
+  readonly #recent = new RecentGenerations();
+  #arrivals = 0;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async run({ owner, task }: Job, emit: Emit, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    if (task.kind === "tokenize") return emit(this.#tokenize(task));
+    const answers = this.#start(owner, task, emit);
+    const hangUp = () => {
+      for (const answer of answers) answer.fail(signal.reason);
+    };
+    signal.addEventListener("abort", hangUp);
+    await Promise.all(answers.map(({ done }) => done)).finally(() => signal.removeEventListener("abort", hangUp));
+  }
+
+  #start(owner: string, task: CompletionTask, emit: Emit): Answer[] {
+    const { card, vocabulary, biases, fitter, loop, levers } = this.#parts;
+    const { sampling, limits, surroundings } = task;
+    const receivedAtMs = performance.now();
+    const arrival = this.#arrivals++;
+    const prompt = fitter.fit(task.prompt, owner);
+    const warmUp = limits.maxTokens === 0;
+    const shared = {
+      owner,
+      prompt,
+      sampling,
+      warmUp,
+      vocabulary,
+      sampler: new Sampler(sampling, vocabulary, biases),
+      kind: JSON.stringify([owner, prompt.place, sampling, warmUp]),
+      contextTokens: card.contextTokens,
+    };
+    const markers = [...card.family.markers, ...card.family.endTokens];
+    const spelledPrompt = task.returnPrompt
+      ? Buffer.concat([...prompt.tokens, ...prompt.stem].map((token) => vocabulary.spell(token))).toString()
+      : undefined;
+
+    return Array.from({ length: task.choices }, (_, choice) => {
+      const seed = sampling.seed === undefined ? randomInt(2 ** 47) : sampling.seed + choice / task.choices;
+      const { generation, typedBytes } = this.#continuationFor({ ...shared, seed }, limits.maxTokens);
+      const rule = rulesFor({ limits, surroundings, markers, cleanEndings: levers.cleanEndings });
+      const request = { task, choice, arrival, receivedAtMs, prompt, spelledPrompt };
+      const answer = new Answer({ ...request, generation, typedBytes, rule, emit });
+      generation.attach(answer);
+      loop.want(generation);
+      return answer;
+    });
+  }
+
+  #continuationFor(spec: GenerationSpec, maxTokens: number): Continuation {
+    const remembers = this.#parts.levers.typeThrough && !spec.warmUp && spec.prompt.lead !== undefined;
+    const found = remembers ? this.#recent.claim(spec, maxTokens) : undefined;
+    if (found) return found;
+    const generation = new Generation(spec);
+    if (remembers) this.#recent.add(generation);
+    return { generation, typedBytes: 0 };
+  }
+
+  #tokenize({ text, addBos, parseMarkers }: TokenizeTask): JobEvent {
+    const { vocabulary } = this.#parts;
+    const start = addBos && vocabulary.bos !== undefined ? [vocabulary.bos] : [];
+    const tokens = parseMarkers
+      ? vocabulary.tokenizeWithMarkers(text)
+      : vocabulary.tokenize(vocabulary.startsWithSpace && text ? ` ${text}` : text);
+    return { type: "tokens", pieces: [...start, ...tokens].map((id) => ({ id, bytes: [...vocabulary.spell(id)] })) };
+  }
+}

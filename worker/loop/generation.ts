@@ -1,0 +1,122 @@
+import type { ControlledEvaluateInputItem, Token } from "node-llama-cpp";
+import type { OutputToken, Sampling } from "../../queue/job.ts";
+import type { Bytes } from "../model/token-bytes.ts";
+import type { Vocabulary } from "../model/vocabulary.ts";
+import type { FittedPrompt } from "../prompt/fitter.ts";
+import type { Prediction, Sampler } from "../sampling/sampler.ts";
+
+export interface Output {
+  token: Token;
+  /** Without the bytes that only repeat the stem. */
+  bytes: Bytes;
+  /** How long the generation had been running since its first output. */
+  elapsedMs: number;
+  score?: OutputToken;
+}
+
+/** Whoever waits for a generation's outputs. It runs only while it has one. */
+export interface Reader {
+  /** Rises with each job. A job's choices share it. */
+  readonly arrival: number;
+  /** Called when there is more to read, or the generation has ended. */
+  advance(): void;
+  countComputed(promptTokens: number): void;
+  fail(error: unknown): void;
+}
+
+export interface GenerationSpec {
+  owner: string;
+  prompt: FittedPrompt;
+  sampling: Sampling;
+  sampler: Sampler;
+  seed: number;
+  /** Equal for generations that the engine would be asked the same questions about. */
+  kind: string;
+  /** Only fills the cache. */
+  warmUp: boolean;
+  vocabulary: Vocabulary;
+  contextTokens: number;
+}
+
+/**
+ * One continuation of one prompt. It belongs to no request and no slot: readers come and go, and it can pause, lose its
+ * slot and resume. That is how a suggestion outlives the keystroke that asked for it.
+ */
+export class Generation {
+  readonly spec: GenerationSpec;
+  /** The prompt and all that was drawn. */
+  readonly tokens: Token[];
+  readonly outputs: Output[] = [];
+  readonly readers = new Set<Reader>();
+  ended: "by model" | "out of context" | undefined;
+  /** What is left of the typed bytes that the next tokens have to repeat. */
+  #stem: Bytes;
+  #clockedAtMs = 0;
+
+  constructor(spec: GenerationSpec) {
+    this.spec = spec;
+    this.tokens = [...spec.prompt.tokens];
+    this.#stem = spec.vocabulary.bytesOf(spec.prompt.stem);
+  }
+
+  get arrival(): number {
+    return Math.max(...Array.from(this.readers, (reader) => reader.arrival));
+  }
+
+  get drawn(): Token[] {
+    return this.tokens.slice(this.spec.prompt.tokens.length);
+  }
+
+  get roomTokens(): number {
+    return this.spec.contextTokens - 1 - this.tokens.length;
+  }
+
+  attach(reader: Reader): void {
+    if (this.readers.size === 0) this.#clockedAtMs = performance.now();
+    this.readers.add(reader);
+    reader.advance();
+  }
+
+  /** The engine's input from token `start` to `end`, asking for the next token, and for the one after each of `draft`. */
+  input(start: number, end: number, draft: Token[]): ControlledEvaluateInputItem[] {
+    const { sampler, sampling, prompt, vocabulary, warmUp } = this.spec;
+    const tokens = [...this.tokens, ...draft];
+    return tokens.slice(start, end + draft.length).map((token, offset) => {
+      const length = start + offset + 1;
+      if (warmUp || length < this.tokens.length) return token;
+      const stem = this.#stem.slice(vocabulary.bytesOf(tokens.slice(this.tokens.length, length)).length);
+      const penalisedFrom = Math.max(
+        length - sampling.penaltyTokens,
+        sampling.penalisePrompt ? 0 : prompt.tokens.length,
+      );
+      return [token, sampler.ask(stem, () => tokens.slice(penalisedFrom, length))];
+    });
+  }
+
+  /** Draws the next token, and lets the readers have it. */
+  advance(prediction: Prediction): void {
+    const { sampler, seed, prompt, vocabulary } = this.spec;
+    const draw = sampler.draw(prediction, seed, this.tokens.length - prompt.tokens.length);
+    if (!draw) return this.end("by model");
+    const bytes = vocabulary.bytes(draw.token).slice(this.#stem.length);
+    const healing = this.#stem !== "";
+    this.#stem = this.#stem.slice(vocabulary.bytes(draw.token).length);
+    this.tokens.push(draw.token);
+    if (!healing || bytes !== "") this.outputs.push({ ...draw, bytes, elapsedMs: this.#clock() });
+    if (this.roomTokens < 0) this.ended = "out of context";
+    for (const reader of this.readers) reader.advance();
+  }
+
+  end(how: NonNullable<Generation["ended"]>): void {
+    this.ended = how;
+    for (const reader of this.readers) reader.advance();
+  }
+
+  /** Time without readers does not count. */
+  #clock(): number {
+    const sinceMs = this.#clockedAtMs;
+    this.#clockedAtMs = performance.now();
+    const last = this.outputs.at(-1);
+    return last ? last.elapsedMs + this.#clockedAtMs - sinceMs : 0;
+  }
+}

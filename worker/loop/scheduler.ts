@@ -1,0 +1,108 @@
+import { sharedLength, WORTH_COPYING_TOKENS } from "../slots/cached-tokens.ts";
+import type { Slot } from "../slots/slot.ts";
+import type { SlotPool } from "../slots/slot-pool.ts";
+import type { Generation } from "./generation.ts";
+import { areTwins, supersedes } from "./kinship.ts";
+
+export interface Running {
+  generation: Generation;
+  slot: Slot;
+}
+
+/** Decides which generations hold a slot. */
+export class Scheduler {
+  readonly #pool: SlotPool;
+  /** In order of arrival. */
+  readonly #wanted = new Set<Generation>();
+  readonly #slotOf = new Map<Generation, Slot>();
+
+  constructor(pool: SlotPool) {
+    this.#pool = pool;
+  }
+
+  want(generation: Generation): void {
+    this.#wanted.add(generation);
+  }
+
+  /** By ascending slot, the only order in which the engine puts sequences in one pass. */
+  get running(): Running[] {
+    return Array.from(this.#slotOf, ([generation, slot]) => ({ generation, slot })).sort(
+      (a, b) => a.slot.id - b.slot.id,
+    );
+  }
+
+  get idleSlots(): Slot[] {
+    const busy = new Set(this.#slotOf.values());
+    return this.#pool.slots.filter((slot) => !busy.has(slot));
+  }
+
+  /** The generations without a slot that can use `generation`'s next prediction too. */
+  twinsOf(generation: Generation): Generation[] {
+    return this.#waiting().filter((other) => other.readers.size > 0 && areTwins(other, generation));
+  }
+
+  /** Finishing, hanging up, failing and being overtaken all free a slot here. Its cache stays for the next keystroke. */
+  release(): void {
+    for (const generation of this.#wanted) {
+      const { warmUp, owner } = generation.spec;
+      if (warmUp && this.#pool.holds(owner, generation.tokens)) generation.end("by model");
+      if (generation.readers.size === 0) this.#wanted.delete(generation);
+    }
+    const keystrokeWaits = this.#waiting().some(({ spec }) => !spec.warmUp);
+    for (const generation of this.#slotOf.keys()) {
+      const yields = this.#isSuperseded(generation) || (generation.spec.warmUp && keystrokeWaits);
+      if (yields || !this.#wanted.has(generation)) this.#slotOf.delete(generation);
+    }
+  }
+
+  /** Gives free slots to those who wait, warm-ups last. */
+  async admit(): Promise<void> {
+    const waiting = this.#waiting().sort((a, b) => Number(a.spec.warmUp) - Number(b.spec.warmUp));
+    for (const generation of waiting) {
+      const idle = this.idleSlots;
+      if (idle.length === 0) return;
+      if (generation.readers.size === 0 || this.#isSuperseded(generation) || this.#isServedByWaiting(generation))
+        continue;
+      this.#slotOf.set(generation, await this.#pool.prepare(idle, generation.spec.owner, generation.tokens));
+    }
+  }
+
+  /** Only neighbouring slots share a pass. Moves the last of `batch` into the first idle gap between them. */
+  async closeGap(batch: Running[]): Promise<void> {
+    const [first, last] = [batch[0], batch.at(-1)];
+    if (!first || !last?.slot.rewinds || !this.#pool.canCopy) return;
+    const ids = new Set(batch.map(({ slot }) => slot.id));
+    const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < last.slot.id);
+    if (!gap) return;
+    const { generation } = last;
+    await this.#pool.copy(last.slot, gap);
+    if (gap.owner === generation.spec.owner && sharesMost(gap, generation)) this.#slotOf.set(generation, gap);
+  }
+
+  failAll(error: unknown): void {
+    for (const generation of this.#wanted) {
+      for (const reader of generation.readers) reader.fail(error);
+    }
+  }
+
+  #waiting(): Generation[] {
+    return [...this.#wanted].filter((generation) => !this.#slotOf.has(generation));
+  }
+
+  #isSuperseded(generation: Generation): boolean {
+    return [...this.#wanted].some((other) => supersedes(other, generation));
+  }
+
+  /** A running generation is about to compute what this one needs. */
+  #isServedByWaiting(generation: Generation): boolean {
+    return this.running.some(({ generation: other, slot }) => {
+      if (areTwins(other, generation)) return true;
+      if (!this.#pool.canCopy || other.spec.owner !== generation.spec.owner) return false;
+      return sharedLength(other.tokens, generation.tokens) - slot.tokens.length >= WORTH_COPYING_TOKENS;
+    });
+  }
+}
+
+function sharesMost(slot: Slot, { tokens }: Generation): boolean {
+  return tokens.length - sharedLength(slot.tokens, tokens) < WORTH_COPYING_TOKENS;
+}

@@ -1,0 +1,141 @@
+import type { Logger } from "pino";
+import { JobError } from "../../queue/job.ts";
+import { RETENTION_MS } from "../retention.ts";
+import type { SlotPool } from "../slots/slot-pool.ts";
+import type { Drafter } from "./drafter.ts";
+import type { Generation } from "./generation.ts";
+import type { Pace } from "./pace.ts";
+import { type Running, Scheduler } from "./scheduler.ts";
+
+/** A keystroke's few new tokens go in with the decodes. More than this is prefill. */
+const MAX_DECODE_TOKENS = 16;
+/** Moving a cache costs a few steps, so a batch has to stay split for a few before it is worth it. */
+const SPLIT_STEPS_BEFORE_MOVING = 3;
+
+/** Continuous batching: generations join and leave between steps, and decodes alternate with chunks of prefill. */
+export class StepLoop {
+  readonly #pool: SlotPool;
+  readonly #scheduler: Scheduler;
+  readonly #pace: Pace;
+  readonly #drafter: Drafter | undefined;
+  readonly #log: Logger;
+  readonly #stopped: Promise<void>;
+  readonly #expiryTimer = setInterval(() => this.#wake(), RETENTION_MS / 10).unref();
+  #wake: () => void = () => {};
+  #open = true;
+  #prefillIsDue = false;
+  #splitSteps = 0;
+
+  constructor(pool: SlotPool, pace: Pace, drafter: Drafter | undefined, log: Logger) {
+    this.#pool = pool;
+    this.#scheduler = new Scheduler(pool);
+    this.#pace = pace;
+    this.#drafter = drafter;
+    this.#log = log;
+    this.#stopped = this.#run();
+  }
+
+  get busySlots(): number {
+    return this.#scheduler.running.length;
+  }
+
+  /** Runs `generation` for as long as it has readers. */
+  want(generation: Generation): void {
+    this.#scheduler.want(generation);
+    this.#wake();
+  }
+
+  async close(): Promise<void> {
+    this.#open = false;
+    clearInterval(this.#expiryTimer);
+    this.#wake();
+    await this.#stopped;
+    this.#scheduler.failAll(new JobError("unavailable", "The worker is shutting down"));
+    this.#pool.close();
+  }
+
+  async #run(): Promise<void> {
+    while (this.#open) {
+      const woken = new Promise<void>((resolve) => (this.#wake = resolve));
+      try {
+        this.#scheduler.release();
+        await this.#pool.forgetExpired(this.#scheduler.idleSlots);
+        await this.#scheduler.admit();
+        await (this.busySlots > 0 ? this.#step() : woken);
+      } catch (error) {
+        await this.#recover(error);
+      }
+    }
+  }
+
+  async #step(): Promise<void> {
+    const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
+    for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
+    const decodes = running.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
+    const [prefill] = running.filter((run) => !decodes.includes(run)).sort(byUrgency);
+    if (prefill && (this.#prefillIsDue || decodes.length === 0)) await this.#prefill(prefill);
+    else await this.#decode(decodes);
+  }
+
+  async #prefill(run: Running): Promise<void> {
+    const startMs = performance.now();
+    const tokens = await this.#evaluate(run, this.#pace.chunkTokens(pendingTokens(run)), false);
+    this.#pace.recordChunk(tokens, performance.now() - startMs);
+    this.#prefillIsDue = false;
+  }
+
+  async #decode(batch: Running[]): Promise<void> {
+    const startMs = performance.now();
+    // Sequences of unequal length take passes of their own, so only a lone one has room for a draft.
+    const alone = batch.length === 1;
+    const evaluations = batch.map((run) => this.#evaluate(run, MAX_DECODE_TOKENS, alone));
+    const [tokens] = await Promise.all(evaluations).finally(() => Promise.allSettled(evaluations));
+    if (alone && tokens) this.#pace.recordLoneStep(tokens, performance.now() - startMs);
+    this.#prefillIsDue = true;
+
+    const going = batch.filter(({ generation }) => generation.readers.size > 0);
+    const split = going.some(({ slot }, index) => slot.id !== (going[0]?.slot.id ?? 0) + index);
+    this.#splitSteps = split ? this.#splitSteps + 1 : 0;
+    if (this.#splitSteps >= SPLIT_STEPS_BEFORE_MOVING) await this.#scheduler.closeGap(going);
+  }
+
+  /** Feeds the slot up to `maxTokens`, and draws if that completes its input. Returns how many tokens it evaluated. */
+  async #evaluate({ generation, slot }: Running, maxTokens: number, mayDraft: boolean): Promise<number> {
+    const { prompt } = generation.spec;
+    const start = slot.tokens.length;
+    const known = generation.tokens.length;
+    const checkpoint = slot.rewinds ? undefined : prompt.stableLengths.find((length) => length > start);
+    const end = Math.min(known, start + maxTokens, checkpoint ?? known);
+    const drafts = mayDraft && slot.rewinds && end === known && !generation.spec.warmUp;
+    const draft = drafts ? this.#drafter?.draft(generation, this.#pace.extraTokenCost) : undefined;
+    const guesses = draft?.tokens ?? [];
+
+    const input = generation.input(start, end, guesses);
+    const predictions = await slot.evaluate(input);
+    if (end === checkpoint) await slot.takeCheckpoint();
+    for (const reader of generation.readers)
+      reader.countComputed(Math.max(0, Math.min(end, prompt.tokens.length) - start));
+
+    for (const [index, prediction] of predictions.slice(known - 1 - start).entries()) {
+      if (!prediction || generation.ended) break;
+      for (const twin of [generation, ...this.#scheduler.twinsOf(generation)]) twin.advance(prediction);
+      if (generation.tokens[known + index] !== guesses[index]) break;
+    }
+    draft?.learn(generation.tokens.slice(known));
+    return input.length;
+  }
+
+  /** After a failed step no cache can be trusted. */
+  async #recover(error: unknown): Promise<void> {
+    this.#log.error({ err: error }, "a step failed");
+    this.#scheduler.failAll(new JobError("failed", "The model failed to evaluate the request"));
+    for (const slot of this.#pool.slots) await slot.clear();
+  }
+}
+
+const pendingTokens = ({ generation, slot }: Running) => generation.tokens.length - slot.tokens.length;
+
+/** Warm-ups last, and otherwise whichever is nearest to its first token. */
+function byUrgency(a: Running, b: Running): number {
+  return Number(a.generation.spec.warmUp) - Number(b.generation.spec.warmUp) || pendingTokens(a) - pendingTokens(b);
+}

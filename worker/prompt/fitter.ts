@@ -1,0 +1,140 @@
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Token } from "node-llama-cpp";
+import { JobError, type Part, type Prompt } from "../../queue/job.ts";
+import type { Vocabulary } from "../model/vocabulary.ts";
+import { EXPIRING } from "../retention.ts";
+import type { Budget } from "./budget.ts";
+import { countTokensToUndo } from "./heal.ts";
+import { keepEnd, keepStart } from "./window.ts";
+
+export interface FittedPrompt {
+  tokens: Token[];
+  /** The last typed tokens, left out of `tokens`: the answer has to start with their bytes. */
+  stem: Token[];
+  /** The kept code up to the cursor. Absent unless this is a fill-in. */
+  lead?: string;
+  /** A digest of everything else. While the user types, `lead` grows and this stays. */
+  place: string;
+  /** Lengths of `tokens` up to which the next keystroke's prompt is likely the same. */
+  stableLengths: number[];
+  truncated: boolean;
+}
+
+const MEMO_CHARACTERS = 4_000_000;
+
+/** Turns a prompt of parts into the tokens that fit. A pure function of the prompt; the memos only save time. */
+export class PromptFitter {
+  readonly #vocabulary: Vocabulary;
+  readonly #budget: Budget;
+  readonly #tokenized = memo<Token[]>();
+  readonly #windows = memo<{ text: string }>();
+
+  constructor(vocabulary: Vocabulary, budget: Budget) {
+    this.#vocabulary = vocabulary;
+    this.#budget = budget;
+  }
+
+  fit(prompt: Prompt, owner: string): FittedPrompt {
+    const { contextTokens } = this.#budget;
+    const body = prompt.body.map((part) => this.#window(part, owner));
+    const context = this.#fitContext(prompt, owner);
+    const runs = joinTexts(body);
+    const bos = this.#vocabulary.bos;
+    const tokens = bos === undefined || (runs[0] && "tokens" in runs[0]) ? [] : [bos];
+    append(tokens, context.tokens);
+
+    const stableLengths = [tokens.length];
+    let stem: Token[] = [];
+    for (const run of runs) {
+      const startsDocument = run === runs[0] && context.tokens.length === 0 && this.#vocabulary.startsWithSpace;
+      const runTokens = this.#tokensOf(startsDocument && "text" in run ? { text: ` ${run.text}` } : run, owner);
+      if (roleOf(run) === "typed") {
+        const lineBreak = runTokens.findLastIndex((token) => this.#vocabulary.bytes(token).includes("\n"));
+        stableLengths.push(tokens.length, tokens.length + Math.max(0, lineBreak));
+        if (run === runs.at(-1))
+          stem = runTokens.slice(runTokens.length - countTokensToUndo(runTokens, this.#vocabulary));
+      }
+      append(tokens, runTokens);
+    }
+    if (tokens.length === 0) tokens.push(this.#vocabulary.documentBreak);
+    // The engine evaluates at most one token fewer than its context holds.
+    if (tokens.length >= contextTokens - 1) {
+      const message = `The prompt has ${tokens.length} tokens, and the model's context holds ${contextTokens}`;
+      throw new JobError("context_exceeded", message);
+    }
+    // Keeping to the window is routine. Only a request that the whole context could not have held counts as truncated.
+    const uncutTokens = (tokens.length * lengthOf(prompt.body)) / Math.max(1, lengthOf(body));
+    const truncated = context.dropped || uncutTokens - context.tokens.length > contextTokens;
+    tokens.length -= stem.length;
+
+    const leads = (part: Part) => roleOf(part) === "above" || roleOf(part) === "typed";
+    const rest = [prompt.header, context.files, body.filter((part) => !leads(part))];
+    const lead = body.some(leads) ? body.filter(leads).map(textOf).join("") : undefined;
+    return { tokens, stem, lead, place: hash("sha1", JSON.stringify(rest)), stableLengths, truncated };
+  }
+
+  #window(part: Part, owner: string): Part {
+    if (!("text" in part) || (part.role !== "above" && part.role !== "below")) return part;
+    const { above, belowTokens } = this.#budget;
+    const { text, role } = part;
+    const kept = remember(this.#windows, `${owner}\0${role}\0${text}`, () => ({
+      text:
+        role === "above"
+          ? keepEnd(text, above.least, above.most, this.#vocabulary)
+          : keepStart(text, belowTokens, this.#vocabulary),
+    }));
+    return { ...kept, role };
+  }
+
+  /** The room for files does not depend on the body, so that a warm-up keeps the same ones as the keystroke after it. */
+  #fitContext({ header, files }: Prompt, owner: string): { tokens: Token[]; files: Part[][]; dropped: boolean } {
+    const tokensOf = (parts: Part[]) => joinTexts(parts).flatMap((part) => this.#tokensOf(part, owner));
+    const tokens = tokensOf(header);
+    let room = this.#budget.filesTokens - tokens.length;
+    const kept: Part[][] = [];
+    for (const file of files.toReversed()) {
+      room -= tokensOf(file).length;
+      if (room < 0) break;
+      kept.unshift(file);
+    }
+    for (const file of kept) append(tokens, tokensOf(file));
+    return { tokens, files: kept, dropped: kept.length < files.length };
+  }
+
+  #tokensOf(part: Part, owner: string): Token[] {
+    if ("marker" in part) return [this.#vocabulary.marker(part.marker)];
+    if ("tokens" in part) return part.tokens as Token[];
+    if (part.role === "typed") return this.#vocabulary.tokenize(part.text);
+    return remember(this.#tokenized, `${owner}\0${part.text}`, () => this.#vocabulary.tokenize(part.text));
+  }
+}
+
+const roleOf = (part: Part) => ("text" in part ? part.role : undefined);
+const textOf = (part: Part) => ("text" in part ? part.text : "");
+const lengthOf = (parts: Part[]) => parts.reduce((sum, part) => sum + textOf(part).length, 0);
+
+function append(tokens: Token[], more: Token[]): void {
+  for (const token of more) tokens.push(token);
+}
+
+/** Neighbouring texts are tokenised as one, as they were in training. The run takes the role of its end. */
+function joinTexts(parts: Part[]): Part[] {
+  const runs: Part[] = [];
+  for (const part of parts) {
+    const last = runs.at(-1);
+    if (last && "text" in last && "text" in part) runs[runs.length - 1] = { ...part, text: last.text + part.text };
+    else runs.push(part);
+  }
+  return runs;
+}
+
+function memo<Value extends object>(): LRUCache<string, Value> {
+  return new LRUCache({ ...EXPIRING, maxSize: MEMO_CHARACTERS, sizeCalculation: (_, key) => key.length });
+}
+
+function remember<Value extends object>(cache: LRUCache<string, Value>, key: string, make: () => Value): Value {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}

@@ -1,0 +1,95 @@
+import { hash } from "node:crypto";
+import type { ControlledEvaluateIndexOutput, ControlledEvaluateInputItem, Token } from "node-llama-cpp";
+import type { OutputToken, Sampling, ScoredPiece } from "../../queue/job.ts";
+import type { Bytes } from "../model/token-bytes.ts";
+import type { Vocabulary } from "../model/vocabulary.ts";
+import type { Biases } from "./biases.ts";
+import { type Candidate, keepShare, reweigh } from "./candidates.ts";
+import { stopWhenUnsure } from "./stop-when-unsure.ts";
+
+export type Question = Extract<ControlledEvaluateInputItem, unknown[]>[1];
+export type Prediction = ControlledEvaluateIndexOutput["next"];
+
+export interface Draw {
+  token: Token;
+  score?: OutputToken;
+}
+
+const WHOLE_VOCABULARY = 0;
+
+/**
+ * Chooses tokens. The engine only ranks candidates, so that one pass can serve every choice of a request,
+ * and so that rules which the engine lacks can take part.
+ */
+export class Sampler {
+  readonly #sampling: Sampling;
+  readonly #vocabulary: Vocabulary;
+  readonly #biases: Biases;
+  /** The engine applies no bias to end tokens. */
+  readonly #endBias: Map<number, number>;
+
+  constructor(sampling: Sampling, vocabulary: Vocabulary, biases: Biases) {
+    this.#sampling = sampling;
+    this.#vocabulary = vocabulary;
+    this.#biases = biases;
+    this.#endBias = new Map(sampling.logitBias.filter(([token]) => vocabulary.isEnd(token)));
+  }
+
+  /** What to ask the engine about the next token, which has to agree with `stem`. */
+  ask(stem: Bytes, penalised: () => Token[]): Question {
+    const { temperature, topK, stopWhenUnsure, ignoreEnd, logprobs, logitBias } = this.#sampling;
+    const { repeatPenalty: penalty, presencePenalty, frequencyPenalty } = this.#sampling;
+    const penalises = penalty !== 1 || presencePenalty !== 0 || frequencyPenalty !== 0;
+    const options = {
+      tokenBias: this.#biases.of(stem, logitBias),
+      repeatPenalty: penalises ? { punishTokens: penalised, penalty, presencePenalty, frequencyPenalty } : undefined,
+    };
+    const needsAll = logprobs !== undefined || this.#endBias.size > 0;
+    if (temperature === 0 && !needsAll && !stopWhenUnsure && !ignoreEnd)
+      return { generateNext: { token: true, options } };
+    const ranked = needsAll || (ignoreEnd && topK === 1) ? WHOLE_VOCABULARY : topK;
+    return { generateNext: { probabilities: true, options: { ...options, temperature: 1, topP: 1, topK: ranked } } };
+  }
+
+  /** No draw means that the answer ends. One seed and position always give the same draw. */
+  draw(prediction: Prediction, seed: number, position: number): Draw | undefined {
+    const ranked = prediction.probabilities && this.#rank(prediction.probabilities);
+    const token = ranked ? this.#choose(ranked, uniform(seed, position)) : prediction.token;
+    if (token === undefined || token === null || this.#vocabulary.isEnd(token)) return undefined;
+    const { logprobs } = this.#sampling;
+    const chosen = logprobs === undefined ? undefined : ranked?.find((candidate) => candidate.token === token);
+    if (!ranked || !chosen) return { token };
+    const alternatives = ranked.slice(0, logprobs).map((candidate) => this.#score(candidate));
+    return { token, score: { ...this.#score(chosen), alternatives } };
+  }
+
+  #rank(probabilities: Map<Token, number>): Candidate[] {
+    const candidates = Array.from(probabilities, ([token, probability]) => ({ token, probability }));
+    return reweigh(candidates, ({ token, probability }) =>
+      this.#sampling.ignoreEnd && this.#vocabulary.isEnd(token)
+        ? 0
+        : probability * Math.exp(this.#endBias.get(token) ?? 0),
+    );
+  }
+
+  #choose(ranked: Candidate[], chance: number): Token | undefined {
+    const { temperature, topK, topP, minP } = this.#sampling;
+    const best = ranked[0]?.probability ?? 1;
+    let left = keepShare(reweigh(ranked.slice(0, topK || undefined)), topP);
+    left = reweigh(left.filter((_, rank) => (ranked[rank]?.probability ?? 0) >= minP * best));
+    if (temperature > 0) {
+      const top = left[0]?.probability ?? 1;
+      left = reweigh(left, ({ probability }) => (probability / top) ** (1 / temperature));
+    }
+    if (this.#sampling.stopWhenUnsure) left = stopWhenUnsure(left, this.#vocabulary);
+    return keepShare(left, temperature === 0 ? 0 : chance).at(-1)?.token;
+  }
+
+  #score({ token, probability }: Candidate): ScoredPiece {
+    return { id: token, bytes: [...this.#vocabulary.spell(token)], logprob: Math.log(probability) };
+  }
+}
+
+function uniform(seed: number, position: number): number {
+  return hash("sha1", `${seed} ${position}`, "buffer").readUInt32BE() / 2 ** 32;
+}

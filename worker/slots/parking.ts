@@ -1,0 +1,94 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, existsSync, openSync, statfsSync, unlinkSync } from "node:fs";
+import { LRUCache } from "lru-cache";
+import type { Logger } from "pino";
+import { EXPIRING } from "../retention.ts";
+import { type CachedTokens, isAnotherPlace, sharedLength, WORTH_COPYING_TOKENS } from "./cached-tokens.ts";
+import type { Slot } from "./slot.ts";
+
+const MEMORY_VOLUME = "/dev/shm";
+const MAX_OPEN_FILES = 512;
+
+export interface Parked extends CachedTokens {
+  readonly owner: string;
+  readonly descriptor: number;
+}
+
+/**
+ * KV caches that have left their slot. The engine saves only to a path, so each is a file in memory that is unlinked
+ * while still empty: it has no name to be found by, and it goes with the process, however that ends.
+ */
+export class Parking {
+  readonly #parked: LRUCache<number, Parked>;
+  readonly #log: Logger;
+
+  /** Nothing where the system has no memory volume: users' code does not go to disk. */
+  static open(maxBytes: number, log: Logger): Parking | undefined {
+    if (maxBytes === 0 || process.platform !== "linux" || !existsSync(MEMORY_VOLUME)) return undefined;
+    const { bavail, bsize } = statfsSync(MEMORY_VOLUME);
+    const bytes = Math.min(maxBytes, Math.floor((bavail * bsize) / 2));
+    if (bytes < maxBytes) log.warn({ bytes }, `${MEMORY_VOLUME} is too small for --cache-mb; using half of its room`);
+    return bytes > 0 ? new Parking(bytes, log) : undefined;
+  }
+
+  private constructor(maxSize: number, log: Logger) {
+    this.#log = log;
+    this.#parked = new LRUCache({ ...EXPIRING, max: MAX_OPEN_FILES, maxSize, dispose: (_, file) => closeSync(file) });
+  }
+
+  get caches(): Parked[] {
+    return [...this.#parked.values()];
+  }
+
+  /** Makes sure that the slot's cache, or nearly all of it, is parked. It replaces older states of the same place. */
+  async park(slot: Slot): Promise<Parked | undefined> {
+    const { owner } = slot;
+    if (owner === undefined || slot.tokens.length < WORTH_COPYING_TOKENS) return undefined;
+    const owned = this.caches.filter((parked) => parked.owner === owner);
+    const shared = (parked: Parked) => sharedLength(parked.tokens, slot.tokens);
+    const copy = owned.find(
+      (parked) => slot.tokens.length - parked.keepable(shared(parked)) < WORTH_COPYING_TOKENS / 2,
+    );
+    if (copy) return this.#touch(copy);
+    for (const parked of owned) {
+      if (!isAnotherPlace(parked.tokens.length, shared(parked))) this.#parked.delete(parked.descriptor);
+    }
+    return this.#save(slot, owner).catch((error: unknown) => {
+      this.#log.warn({ err: error }, "could not park a cache");
+      return undefined;
+    });
+  }
+
+  /** Does nothing if the cache has been evicted meanwhile. */
+  async restore(parked: Parked, slot: Slot): Promise<void> {
+    if (this.#touch(parked)) await slot.load(pathOf(parked.descriptor), parked.owner);
+  }
+
+  /** Restarts the cache's time to live, and tells whether it is still there. */
+  #touch(parked: Parked): Parked | undefined {
+    return this.#parked.peek(parked.descriptor) === parked
+      ? this.#parked.get(parked.descriptor, { updateAgeOnGet: true })
+      : undefined;
+  }
+
+  close(): void {
+    this.#parked.clear();
+  }
+
+  async #save(slot: Slot, owner: string): Promise<Parked | undefined> {
+    const name = `${MEMORY_VOLUME}/midfill-${randomUUID()}`;
+    const descriptor = openSync(name, "wx", 0o600);
+    try {
+      unlinkSync(name);
+      const size = await slot.save(pathOf(descriptor));
+      const { tokens, rewinds } = slot;
+      const keepable = (length: number) => (rewinds || length === tokens.length ? length : 0);
+      this.#parked.set(descriptor, { owner, tokens, descriptor, keepable }, { size });
+      return this.#parked.peek(descriptor);
+    } finally {
+      if (!this.#parked.has(descriptor)) closeSync(descriptor);
+    }
+  }
+}
+
+const pathOf = (descriptor: number) => `/proc/self/fd/${descriptor}`;

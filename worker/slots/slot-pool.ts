@@ -1,0 +1,77 @@
+import type { Token } from "node-llama-cpp";
+import { RETENTION_MS } from "../retention.ts";
+import {
+  type CachedTokens,
+  isAnotherPlace,
+  reusableLength,
+  sharedLength,
+  WORTH_COPYING_TOKENS,
+} from "./cached-tokens.ts";
+import type { Parked, Parking } from "./parking.ts";
+import { Slot } from "./slot.ts";
+
+/** Decides which slot a prompt runs in, and brings the best cache for it there. */
+export class SlotPool {
+  readonly slots: readonly Slot[];
+  readonly #parking: Parking | undefined;
+
+  constructor(slots: Slot[], parking: Parking | undefined) {
+    this.slots = slots;
+    this.#parking = parking;
+  }
+
+  get canCopy(): boolean {
+    return this.#parking !== undefined;
+  }
+
+  /** Whether some slot already holds all of `tokens`. */
+  holds(owner: string, tokens: readonly Token[]): boolean {
+    return this.slots.some((slot) => slot.owner === owner && sharedLength(slot.tokens, tokens) === tokens.length);
+  }
+
+  /** One of `idle`, which is not empty, holding as much of `tokens` as is worth fetching. */
+  async prepare(idle: Slot[], owner: string, tokens: readonly Token[]): Promise<Slot> {
+    const reuse = (cache: CachedTokens) => reusableLength(cache, owner, tokens);
+    const coldest = best(idle, (slot) => (slot.tokens.length === 0 ? 0 : -slot.usedAtMs));
+    const warmest = best(idle, reuse);
+    const source = best<Slot | Parked>(
+      [warmest, ...(this.#parking ? [...this.#parking.caches, ...this.slots] : [])],
+      reuse,
+    );
+
+    let slot = warmest;
+    if (reuse(source) - reuse(warmest) >= WORTH_COPYING_TOKENS) {
+      slot = coldest;
+      await this.copy(source, slot);
+    } else if (reuse(warmest) === 0 || isAnotherPlace(warmest.tokens.length, reuse(warmest))) {
+      if (reuse(warmest) < WORTH_COPYING_TOKENS) slot = coldest;
+      await this.#parking?.park(slot);
+    }
+    await slot.rewindFor(owner, tokens);
+    return slot;
+  }
+
+  /** Parks what `target` holds, and puts `source`'s cache there. */
+  async copy(source: Slot | Parked, target: Slot): Promise<void> {
+    await this.#parking?.park(target);
+    const parked = source instanceof Slot ? await this.#parking?.park(source) : source;
+    if (parked) await this.#parking?.restore(parked, target);
+  }
+
+  async forgetExpired(idle: Slot[]): Promise<void> {
+    for (const slot of idle) {
+      if (slot.tokens.length > 0 && performance.now() - slot.usedAtMs > RETENTION_MS) await slot.clear();
+    }
+  }
+
+  close(): void {
+    this.#parking?.close();
+  }
+}
+
+/** The first item with the highest score. */
+function best<Item>(items: Item[], score: (item: Item) => number): Item {
+  return items
+    .map((item) => ({ item, score: score(item) }))
+    .reduce((leader, entry) => (entry.score > leader.score ? entry : leader)).item;
+}

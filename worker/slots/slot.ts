@@ -1,0 +1,77 @@
+import type { ControlledEvaluateInputItem, LlamaContextSequence, Token } from "node-llama-cpp";
+import type { Prediction } from "../sampling/sampler.ts";
+import { type CachedTokens, reusableLength } from "./cached-tokens.ts";
+
+/** The end of the context files, the start of the typed lines, the start of the cursor's line, and one to spare. */
+export const MAX_CHECKPOINTS = 4;
+
+/** One sequence of the engine's context, and the tokens that its KV cache holds. */
+export class Slot implements CachedTokens {
+  readonly id: number;
+  /** False for hybrid and recurrent models, whose cache can only go back to a checkpoint. */
+  readonly rewinds: boolean;
+  owner: string | undefined;
+  tokens: readonly Token[] = [];
+  usedAtMs = 0;
+  readonly #sequence: LlamaContextSequence;
+  #checkpoints: number[] = [];
+
+  constructor(id: number, sequence: LlamaContextSequence) {
+    this.id = id;
+    this.#sequence = sequence;
+    this.rewinds = !sequence.needsCheckpoints;
+  }
+
+  keepable(length: number): number {
+    if (this.rewinds || length === this.tokens.length) return length;
+    return this.#checkpoints.findLast((checkpoint) => checkpoint <= length) ?? 0;
+  }
+
+  /** Drops all that `tokens` cannot use. */
+  async rewindFor(owner: string, tokens: readonly Token[]): Promise<void> {
+    await this.#keep(reusableLength(this, owner, tokens));
+    this.owner = owner;
+    this.usedAtMs = performance.now();
+  }
+
+  /** Appends `items`. Calls that several slots make in one turn of the event loop share a pass, in the order made. */
+  async evaluate(items: ControlledEvaluateInputItem[]): Promise<(Prediction | undefined)[]> {
+    const outputs = await this.#sequence.controlledEvaluate(items);
+    this.tokens = this.#sequence.contextTokens;
+    return items.map((_, index) => outputs[index]?.next);
+  }
+
+  async takeCheckpoint(): Promise<void> {
+    if (this.rewinds || this.#checkpoints.includes(this.tokens.length)) return;
+    await this.#sequence.takeCheckpoint();
+    this.#checkpoints = [...this.#checkpoints, this.tokens.length].slice(-MAX_CHECKPOINTS);
+  }
+
+  /** A saved state has no checkpoints, so one that cannot rewind is saved as of its last. */
+  async save(path: string): Promise<number> {
+    await this.#keep(this.#checkpoints.at(-1) ?? this.tokens.length);
+    return (await this.#sequence.saveStateToFile(path)).fileSize;
+  }
+
+  async load(path: string, owner: string): Promise<void> {
+    await this.clear();
+    await this.#sequence.loadStateFromFile(path, { acceptRisk: true });
+    this.tokens = this.#sequence.contextTokens;
+    this.owner = owner;
+    await this.takeCheckpoint();
+  }
+
+  async clear(): Promise<void> {
+    this.owner = undefined;
+    this.tokens = [];
+    this.#checkpoints = [];
+    await this.#sequence.clearHistory();
+  }
+
+  async #keep(length: number): Promise<void> {
+    if (length === this.tokens.length) return;
+    await this.#sequence.eraseContextTokenRanges([{ start: length, end: this.tokens.length }]);
+    this.tokens = this.#sequence.contextTokens;
+    this.#checkpoints = this.#checkpoints.filter((checkpoint) => checkpoint <= length);
+  }
+}
