@@ -12,6 +12,8 @@ export interface ModelCard {
   name: string;
   family: Family;
   layout: Layout;
+  /** False only while the benchmark weighs what still windows gain. */
+  stillWindows: boolean;
   contextTokens: number;
   vocabularySize: number;
   slots: number;

@@ -30,3 +30,4 @@ export interface Consumer {
 
 /** How long a job may wait for a worker to take it. */
 export const MAX_QUEUE_WAIT_MS = 30_000;
+export const QUEUE_TIMEOUT_MESSAGE = `Every worker stayed busy for ${MAX_QUEUE_WAIT_MS / 1000} s`;
