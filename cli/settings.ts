@@ -1,0 +1,81 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import type { GatewaySettings } from "../gateway/gateway.ts";
+import { LAYOUTS } from "../queue/model-card.ts";
+import { GPU_MODES } from "../worker/model/gpu-mode.ts";
+import type { WorkerSettings } from "../worker/worker.ts";
+
+interface CommonSettings {
+  logLevel: string;
+}
+
+export interface SettingsOf {
+  serve: CommonSettings & GatewaySettings & WorkerSettings;
+  gateway: CommonSettings & GatewaySettings & { redisUrl: string };
+  worker: CommonSettings & WorkerSettings & { redisUrl: string };
+}
+
+const wholeNumber = (least: number, most: number) => (text: string) => {
+  const value = /^\s*\d+\s*$/.test(text) ? Number(text) : Number.NaN;
+  if (value >= least && value <= most) return value;
+  throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+};
+
+/** Every flag is also an environment variable: `--redis-url` is `MIDFILL_REDIS_URL`. */
+function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`MIDFILL_${option.name().toUpperCase().replaceAll("-", "_")}`);
+}
+
+const count = (flag: string, description: string, least: number, most: number) =>
+  setting(`${flag} <n>`, description).argParser(wholeNumber(least, most));
+
+const common = [
+  setting("--pool <name>", "the pool that a worker serves, and a gateway's default").default("default"),
+  setting("--log-level <level>", "the least that is logged")
+    .choices(["debug", "info", "warn", "error"])
+    .default("info"),
+];
+
+const gateway = [
+  setting("--host <address>", "the address to listen on").default("127.0.0.1"),
+  count("--port", "the port to listen on", 0, 65_535).default(8012),
+  count("--max-tokens", "the longest answer; requests for more are clamped", 1, 1_000_000).default(1024),
+];
+
+const worker = [
+  setting("--model <path>", "a GGUF file, or hf:USER/REPO/FILE.gguf (default: Qwen2.5-Coder, sized for the device)"),
+  setting("--models-dir <path>", "where downloaded models are kept").default(
+    join(homedir(), ".cache", "midfill"),
+    "~/.cache/midfill",
+  ),
+  setting("--family <name>", "the model's fill-in format: a known name, or a JSON file (default: detected)"),
+  setting("--tokenizer-config <path>", "a tokenizer_config.json with the markers that the GGUF lacks"),
+  setting("--layout <layout>", "where the lines being typed go in the prompt").choices(LAYOUTS).default("typed-last"),
+  setting("--gpu <mode>", "require refuses to start unless every layer is on a GPU").choices(GPU_MODES).default("auto"),
+  count("--threads", "CPU threads (default: the physical cores)", 1, 1024),
+  count("--slots", "requests in one batch (default: 4 on a CPU, 8 on a GPU)", 1, 256),
+  count("--context-size", "tokens in each slot", 256, 1_048_576).default(8192),
+  count("--prefix-tokens", "the least that the model reads ahead of the cursor", 16, 1_048_576).default(768),
+  count("--suffix-tokens", "the most that the model reads after the cursor", 1, 1_048_576).default(256),
+  count("--cache-mb", "memory for the caches of editors without a slot", 0, 1_048_576).default(1024),
+];
+
+const redis = [
+  setting("--redis-url <url>", "the Redis that gateways and workers share").default("redis://127.0.0.1:6379"),
+];
+
+const OPTIONS_OF: Record<keyof SettingsOf, Option[]> = {
+  serve: [...worker, ...gateway, ...common],
+  gateway: [...redis, ...gateway, ...common],
+  worker: [...redis, ...worker, ...common],
+};
+
+export function commandWithSettings(name: keyof SettingsOf): Command {
+  return OPTIONS_OF[name].reduce((command, option) => command.addOption(option), new Command(name));
+}
+
+export function parseSettings<Name extends keyof SettingsOf>(name: Name, argv: string[]): SettingsOf[Name] {
+  return commandWithSettings(name).parse(argv, { from: "user" }).opts() as SettingsOf[Name];
+}

@@ -1,0 +1,12 @@
+import { RedisConsumer } from "../queue/redis/consumer.ts";
+import { startWorker } from "../worker/worker.ts";
+import { closeOnSignal, createLog } from "./process.ts";
+import type { SettingsOf } from "./settings.ts";
+
+export async function worker(settings: SettingsOf["worker"]): Promise<void> {
+  const log = createLog(settings.logLevel);
+  const model = await startWorker(settings, log);
+  const consumer = await RedisConsumer.connect(settings.redisUrl, model, log);
+  closeOnSignal(log, consumer, model);
+  log.info({ pool: model.card.pool }, "worker ready");
+}

@@ -1,0 +1,35 @@
+import type { Limits, Sampling } from "../queue/job.ts";
+
+export interface ContextFile {
+  path: string;
+  text: string;
+}
+
+export interface FillIn {
+  kind: "fill-in";
+  /** Up to the cursor. */
+  prefix: string;
+  suffix: string;
+  /** Least important first. */
+  files: ContextFile[];
+  path?: string;
+  repository?: string;
+}
+
+/** Text, or token ids, to go on from. */
+export interface Continuation {
+  kind: "continuation";
+  pieces: (string | number[])[];
+}
+
+/** What the editor meant, in no dialect. */
+export interface Inputs {
+  prompt: FillIn | Continuation;
+  /** Only what the client named. */
+  sampling: Partial<Sampling>;
+  /** The dialect's own, for when the client samples but names no temperature. */
+  defaultTemperature: number;
+  limits: Partial<Limits>;
+  choices: number;
+  returnPrompt?: boolean;
+}

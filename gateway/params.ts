@@ -1,0 +1,87 @@
+import type { CompletionTask, Sampling } from "../queue/job.ts";
+import type { ModelCard } from "../queue/model-card.ts";
+import { HttpError, invalidField } from "./http-error.ts";
+import type { Continuation, Inputs } from "./inputs.ts";
+import { toUnixText, withUnixText } from "./line-ends.ts";
+import { formatFillIn, surroundingsOf } from "./prompt/fill-in.ts";
+
+const DEFAULT_SAMPLING: Omit<Sampling, "temperature"> = {
+  topK: 40,
+  topP: 1,
+  minP: 0,
+  stopWhenUnsure: false,
+  ignoreEnd: false,
+  repeatPenalty: 1,
+  presencePenalty: 0,
+  frequencyPenalty: 0,
+  penaltyTokens: 64,
+  penalisePrompt: true,
+  logitBias: [],
+};
+
+/** No vocabulary averages longer tokens, so a longer text is refused without being tokenised. */
+const MAX_CHARACTERS_PER_TOKEN = 32;
+
+/** What a worker of `card`'s model runs for these inputs. */
+export function toTask(
+  inputs: Inputs,
+  card: ModelCard,
+  options: { stream: boolean; maxTokens: number },
+): CompletionTask {
+  const { prompt, choices, returnPrompt = false } = inputs;
+  const maxTokens = Math.min(inputs.limits.maxTokens ?? Infinity, options.maxTokens);
+  const stop = (inputs.limits.stop ?? []).filter((text) => text !== "");
+  const limits = { ...inputs.limits, maxTokens, stop, minIndent: inputs.limits.minIndent ?? 0 };
+  const task = {
+    kind: "complete",
+    sampling: samplingOf(inputs, card),
+    choices,
+    stream: options.stream,
+    returnPrompt,
+  } as const;
+  if (prompt.kind === "continuation") return { ...task, limits, prompt: formatContinuation(prompt, card) };
+
+  const fillIn = withUnixText(prompt);
+  return {
+    ...task,
+    limits: { ...limits, stop: stop.map(toUnixText).filter((text) => text !== "") },
+    prompt: formatFillIn(fillIn, card, maxTokens === 0),
+    surroundings: surroundingsOf(fillIn),
+  };
+}
+
+function samplingOf({ prompt, sampling, defaultTemperature }: Inputs, card: ModelCard): Sampling {
+  const named: Partial<Sampling> = Object.fromEntries(
+    Object.entries(sampling).filter(([, value]) => value !== undefined),
+  );
+  requireTokens("logit_bias", named.logitBias?.map(([token]) => token) ?? [], card);
+  const samples = [named.topK, named.topP, named.minP].some((value) => value !== undefined);
+  const temperature = prompt.kind === "fill-in" && !samples ? 0 : defaultTemperature;
+  return { ...DEFAULT_SAMPLING, temperature, ...named };
+}
+
+function formatContinuation({ pieces }: Continuation, card: ModelCard): CompletionTask["prompt"] {
+  const leastTokens = pieces.reduce(
+    (sum, piece) => sum + piece.length / (Array.isArray(piece) ? 1 : MAX_CHARACTERS_PER_TOKEN),
+    0,
+  );
+  if (leastTokens > card.contextTokens) {
+    throw new HttpError(
+      "context_exceeded",
+      `The prompt is longer than the model's context of ${card.contextTokens} tokens`,
+      "prompt",
+    );
+  }
+  const body = pieces.map((piece) =>
+    Array.isArray(piece) ? { tokens: requireTokens("prompt", piece, card) } : { text: piece },
+  );
+  return { header: [], files: [], body };
+}
+
+/** One id out of range would fail the whole batch that it lands in. */
+function requireTokens(field: string, tokens: number[], { vocabularySize }: ModelCard): number[] {
+  const outside = tokens.find((token) => token < 0 || token >= vocabularySize);
+  if (outside !== undefined)
+    throw invalidField(field, `token ${outside} is outside the vocabulary of ${vocabularySize}`);
+  return tokens;
+}
