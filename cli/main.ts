@@ -20,6 +20,14 @@ program
     commandWithSettings("worker")
       .description("load a model, and serve its queue in Redis")
       .action(async (settings: SettingsOf["worker"]) => (await import("./worker.ts")).worker(settings)),
+  )
+  .addCommand(
+    commandWithSettings("check")
+      .description("try a model, or a running gateway, on your own code")
+      .argument("[files...]", "source files to complete in")
+      .action(async (files: string[], settings: SettingsOf["check"]) =>
+        (await import("./check/check.ts")).check(settings, files),
+      ),
   );
 
 await program.parseAsync().catch((error: Error) => {

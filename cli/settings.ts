@@ -14,6 +14,7 @@ export interface SettingsOf {
   serve: CommonSettings & GatewaySettings & WorkerSettings;
   gateway: CommonSettings & GatewaySettings & { redisUrl: string };
   worker: CommonSettings & WorkerSettings & { redisUrl: string };
+  check: CommonSettings & WorkerSettings & { url?: string; key?: string };
 }
 
 const wholeNumber = (least: number, most: number) => (text: string) => {
@@ -66,10 +67,16 @@ const redis = [
   setting("--redis-url <url>", "the Redis that gateways and workers share").default("redis://127.0.0.1:6379"),
 ];
 
+const check = [
+  setting("--url <url>", "check the gateway that runs there, and load no model"),
+  setting("--key <key>", "the key to show that gateway"),
+];
+
 const OPTIONS_OF: Record<keyof SettingsOf, Option[]> = {
   serve: [...worker, ...gateway, ...common],
   gateway: [...redis, ...gateway, ...common],
   worker: [...redis, ...worker, ...common],
+  check: [...check, ...worker, ...common],
 };
 
 export function commandWithSettings(name: keyof SettingsOf): Command {

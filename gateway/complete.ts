@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Request, Response } from "express";
+import type { Request, RequestHandler, Response } from "express";
 import type { JobEvent, TextEvent } from "../queue/job.ts";
 import type { Dispatcher } from "../queue/transport.ts";
 import { ownerOf } from "./access/owner.ts";
@@ -11,6 +11,8 @@ import type { Router } from "./routing/router.ts";
 export interface Services {
   dispatcher: Dispatcher;
   router: Router;
+  /** Refuses a request that may not be served. It needs only the headers. */
+  guard: RequestHandler;
   maxTokens: number;
 }
 

@@ -25,7 +25,8 @@ const KEEP_ALIVE_MS = 75_000;
 
 export async function startGateway(settings: GatewaySettings, dispatcher: Dispatcher, log: Logger): Promise<Gateway> {
   const { host, port, pool, maxTokens } = settings;
-  const app = createApp({ dispatcher, router: new Router(dispatcher, pool), maxTokens }, log);
+  const router = new Router(dispatcher, pool);
+  const app = createApp({ dispatcher, router, guard: (_request, _response, next) => next(), maxTokens }, log);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, app).listen(port, host);
   await once(server, "listening").catch((cause: Error) => {
     throw new Error(`Cannot listen on ${host}:${port} (${cause.message}). Choose another --port or --host.`, { cause });

@@ -2,13 +2,23 @@ import { type FailureCode, JobError } from "../queue/job.ts";
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 
-export type ErrorCode = FailureCode | "invalid_request" | "too_large" | "not_found";
+export type ErrorCode =
+  | FailureCode
+  | "invalid_request"
+  | "too_large"
+  | "not_found"
+  | "unauthorized"
+  | "forbidden"
+  | "rate_limited";
 
 const STATUS_OF: Record<ErrorCode, number> = {
   invalid_request: 400,
   context_exceeded: 400,
+  unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
   too_large: 413,
+  rate_limited: 429,
   failed: 500,
   unavailable: 503,
 };
@@ -18,12 +28,15 @@ export class HttpError extends Error {
   readonly code: ErrorCode;
   readonly status: number;
   readonly field: string | undefined;
+  /** For the `Retry-After` header. Set on every 429 and 503. */
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(code: ErrorCode, message: string, field?: string) {
+  constructor(code: ErrorCode, message: string, field?: string, retryAfterSeconds = 1) {
     super(message);
     this.code = code;
     this.status = STATUS_OF[code];
     this.field = field;
+    this.retryAfterSeconds = code === "rate_limited" || code === "unavailable" ? retryAfterSeconds : undefined;
   }
 }
 
