@@ -2,6 +2,7 @@ import express, { type ErrorRequestHandler, type Express, type RequestHandler } 
 import type { Logger } from "pino";
 import { complete, type Services } from "./complete.ts";
 import type { Dialect } from "./dialects/dialect.ts";
+import { completion } from "./dialects/llama/completion.ts";
 import { infill } from "./dialects/llama/infill.ts";
 import { completions } from "./dialects/openai/completions.ts";
 import { HttpError, MAX_BODY_BYTES, toHttpError } from "./http-error.ts";
@@ -17,6 +18,8 @@ export function createApp(services: Services, log: Logger): Express {
     app.post(path, json, handler, reportErrors(dialect, log));
   };
   serve("/infill", infill);
+  serve("/completion", completion);
+  serve("/completions", completion);
   serve("/v1/completions", completions);
 
   app.get("/health", (_request, response) => {

@@ -1,5 +1,9 @@
 import type { Limits, Sampling } from "../queue/job.ts";
 
+export const MAX_CONTEXT_FILES = 256;
+/** llama.cpp's name for a context file that has none. */
+export const UNNAMED_FILE = "tmp";
+
 export interface ContextFile {
   path: string;
   text: string;

@@ -2,13 +2,19 @@ import { z } from "zod";
 import { HttpError, invalidField } from "../http-error.ts";
 
 export const MAX_CHOICES = 16;
-export const MAX_CONTEXT_FILES = 256;
 const MAX_STOP_STRINGS = 64;
 const MAX_STOP_CHARACTERS = 256;
 
 /** An optional field. Clients write `null` for absent. */
 export const maybe = <Schema extends z.ZodType>(schema: Schema) =>
   schema.nullish().transform((value) => value ?? undefined);
+
+/** Counts before it reads: `z.array().max()` would first find fault with each of a million items. */
+export const listOf = <Item extends z.ZodType>(item: Item, most: number) =>
+  z
+    .unknown()
+    .refine((value) => !Array.isArray(value) || value.length <= most, { error: `may hold at most ${most} items` })
+    .pipe(z.array(item));
 
 /** A field that would change the result, and that Midfill can honour only at its `neutral` values. */
 export const unsupported = (...neutral: unknown[]) =>

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Inputs } from "../../inputs.ts";
+import { readPrompt } from "../../prompt/read-prompt.ts";
 import type { Choice, Dialect } from "../dialect.ts";
 import { maybe, readBody, seedField, stopField } from "../fields.ts";
 import { SSE_WITH_DONE } from "../framing.ts";
@@ -26,15 +27,12 @@ export const completions: Dialect = {
   }),
   read(json) {
     const body = readBody(schema, json);
-    const { prompt, suffix } = body;
+    const prompt = readPrompt(body.prompt, body.suffix);
     const inputs: Inputs = {
-      prompt:
-        suffix === undefined
-          ? { kind: "continuation", pieces: [prompt] }
-          : { kind: "fill-in", prefix: prompt, suffix, files: [] },
+      prompt,
       sampling: { temperature: body.temperature, topP: body.top_p, seed: body.seed, ignoreEnd: body.ignore_eos },
       defaultTemperature: 1,
-      limits: { maxTokens: body.max_tokens ?? (suffix === undefined ? 16 : 128), stop: body.stop },
+      limits: { maxTokens: body.max_tokens ?? (prompt.kind === "continuation" ? 16 : 128), stop: body.stop },
       choices: 1,
     };
     const envelope = ({ id, createdAt, card }: import("../dialect.ts").Reply, text: string, end?: Choice) => ({
