@@ -36,6 +36,8 @@ export interface WorkerSettings extends FamilyOptions {
 
 export interface Worker extends Consumer {
   readonly busySlots: number;
+  /** Resolves once a step has hung, or several have failed in a row. */
+  readonly broken: Promise<Error>;
   readonly memory: { ramBytes: number; vramBytes: number };
   close(): Promise<void>;
 }
@@ -106,6 +108,7 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
     get busySlots() {
       return loop.busySlots;
     },
+    broken: loop.broken,
     memory: {
       ramBytes: model.memoryUsage.ram + context.memoryUsage.ram,
       vramBytes: model.memoryUsage.vram + context.memoryUsage.vram,

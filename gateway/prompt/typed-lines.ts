@@ -1,7 +1,7 @@
 import { characterBoundary, stillCut } from "../../text/cuts.ts";
 
 /** More lines make a new line cheaper, and a jump dearer. */
-const MAX_TYPED_LINES = Number(process.env.X_LINES ?? 8);
+const MAX_TYPED_LINES = 5;
 
 /**
  * Where the typed text starts in `prefix`: at the cursor's line or a few above it, so that it mostly stays put when a

@@ -1,5 +1,5 @@
 /** A hang-up or a keystroke waits for one chunk of prefill at most, so a chunk is sized by time. */
-const CHUNK_MS = 200;
+const CHUNK_MS = { alone: 200, contested: 50 };
 /** Below this, the CPU's attention kernel is several times slower. */
 const LEAST_CHUNK_TOKENS = 64;
 
@@ -25,7 +25,7 @@ export class Average {
 /** What work costs on this device, as measured while serving. */
 export class Pace {
   readonly #batchTokens: number;
-  readonly #prefillMsPerToken = new Average(CHUNK_MS / LEAST_CHUNK_TOKENS, 0, 4);
+  readonly #prefillMsPerToken = new Average(CHUNK_MS.alone / LEAST_CHUNK_TOKENS, 0, 4);
   readonly #stepMs = new Average(0, 0, 16);
   readonly #extraTokenCost = new Average(0, 0, 32);
 
@@ -34,8 +34,9 @@ export class Pace {
   }
 
   /** How many of `pendingTokens` to prefill next. It leaves no short chunk for the end. */
-  chunkTokens(pendingTokens: number): number {
-    const timely = Math.max(LEAST_CHUNK_TOKENS, CHUNK_MS / this.#prefillMsPerToken.value);
+  chunkTokens(pendingTokens: number, contested: boolean): number {
+    const chunkMs = contested ? CHUNK_MS.contested : CHUNK_MS.alone;
+    const timely = Math.max(LEAST_CHUNK_TOKENS, chunkMs / this.#prefillMsPerToken.value);
     const chunks = Math.max(Math.floor(pendingTokens / timely), Math.ceil(pendingTokens / this.#batchTokens));
     return Math.ceil(pendingTokens / chunks);
   }

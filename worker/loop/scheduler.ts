@@ -3,6 +3,7 @@ import type { Slot } from "../slots/slot.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Generation } from "./generation.ts";
 import { areTwins, supersedes } from "./kinship.ts";
+import { handicapMs, type Turns } from "./turns.ts";
 
 export interface Running {
   generation: Generation;
@@ -12,12 +13,14 @@ export interface Running {
 /** Decides which generations hold a slot. */
 export class Scheduler {
   readonly #pool: SlotPool;
+  readonly #turns: Turns;
   /** In order of arrival. */
   readonly #wanted = new Set<Generation>();
   readonly #slotOf = new Map<Generation, Slot>();
 
-  constructor(pool: SlotPool) {
+  constructor(pool: SlotPool, turns: Turns) {
     this.#pool = pool;
+    this.#turns = turns;
   }
 
   want(generation: Generation): void {
@@ -55,22 +58,21 @@ export class Scheduler {
     }
   }
 
-  /** Gives free slots to those who wait, warm-ups last. */
+  /** Gives slots to those who wait, in their turn. */
   async admit(): Promise<void> {
-    const waiting = this.#waiting().sort((a, b) => Number(a.spec.warmUp) - Number(b.spec.warmUp));
-    for (const generation of waiting) {
+    for (const generation of this.#waiting().sort((a, b) => this.#turns.rank(a) - this.#turns.rank(b))) {
+      const { owner } = generation.spec;
+      if (generation.readers.size === 0 || this.#isSuperseded(generation) || this.#gainsByWaiting(generation)) continue;
+      if (this.idleSlots.length === 0) this.#makeRoomFor(generation);
       const idle = this.idleSlots;
-      if (idle.length === 0) return;
-      if (generation.readers.size === 0 || this.#isSuperseded(generation) || this.#isServedByWaiting(generation))
-        continue;
-      this.#slotOf.set(generation, await this.#pool.prepare(idle, generation.spec.owner, generation.tokens));
+      if (idle.length > 0) this.#slotOf.set(generation, await this.#pool.prepare(idle, owner, generation.tokens));
     }
   }
 
   /** Only neighbouring slots share a pass. Moves the last of `batch` into the first idle gap between them. */
   async closeGap(batch: Running[]): Promise<void> {
-    const [first, last] = [batch[0], batch.at(-1)];
-    if (!first || !last?.slot.rewinds || !this.#pool.canCopy) return;
+    const last = batch.at(-1);
+    if (!last?.slot.rewinds || !this.#pool.canCopy) return;
     const ids = new Set(batch.map(({ slot }) => slot.id));
     const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < last.slot.id);
     if (!gap) return;
@@ -93,8 +95,21 @@ export class Scheduler {
     return [...this.#wanted].some((other) => supersedes(other, generation));
   }
 
+  /** Pauses a lesser kind of work, or an owner who holds more than a share. Parking keeps what it has computed. */
+  #makeRoomFor(generation: Generation): void {
+    if (!this.#pool.canCopy) return;
+    const running = [...this.#slotOf.keys()];
+    const heldBy = ({ spec }: Generation) => running.filter((other) => other.spec.owner === spec.owner).length;
+    const paused = running
+      .filter((other) => this.#turns.rank(other) > this.#turns.rank(generation))
+      .filter((other) => handicapMs(other) > handicapMs(generation) || heldBy(other) > heldBy(generation) + 1)
+      .sort((a, b) => this.#turns.rank(a) - this.#turns.rank(b))
+      .at(-1);
+    if (paused) this.#slotOf.delete(paused);
+  }
+
   /** A running generation is about to compute what this one needs. */
-  #isServedByWaiting(generation: Generation): boolean {
+  #gainsByWaiting(generation: Generation): boolean {
     return this.running.some(({ generation: other, slot }) => {
       if (areTwins(other, generation)) return true;
       if (!this.#pool.canCopy || other.spec.owner !== generation.spec.owner) return false;

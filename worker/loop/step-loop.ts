@@ -6,6 +6,8 @@ import type { Drafter } from "./drafter.ts";
 import type { Generation } from "./generation.ts";
 import type { Pace } from "./pace.ts";
 import { type Running, Scheduler } from "./scheduler.ts";
+import { Turns } from "./turns.ts";
+import { Watchdog } from "./watchdog.ts";
 
 /** A keystroke's few new tokens go in with the decodes. More than this is prefill. */
 const MAX_DECODE_TOKENS = 16;
@@ -16,6 +18,8 @@ const SPLIT_STEPS_BEFORE_MOVING = 3;
 export class StepLoop {
   readonly #pool: SlotPool;
   readonly #scheduler: Scheduler;
+  readonly #turns = new Turns();
+  readonly #watchdog = new Watchdog();
   readonly #pace: Pace;
   readonly #drafter: Drafter | undefined;
   readonly #log: Logger;
@@ -28,7 +32,7 @@ export class StepLoop {
 
   constructor(pool: SlotPool, pace: Pace, drafter: Drafter | undefined, log: Logger) {
     this.#pool = pool;
-    this.#scheduler = new Scheduler(pool);
+    this.#scheduler = new Scheduler(pool, this.#turns);
     this.#pace = pace;
     this.#drafter = drafter;
     this.#log = log;
@@ -37,6 +41,10 @@ export class StepLoop {
 
   get busySlots(): number {
     return this.#scheduler.running.length;
+  }
+
+  get broken(): Promise<Error> {
+    return this.#watchdog.broken;
   }
 
   /** Runs `generation` for as long as it has readers. */
@@ -61,7 +69,7 @@ export class StepLoop {
         this.#scheduler.release();
         await this.#pool.forgetExpired(this.#scheduler.idleSlots);
         await this.#scheduler.admit();
-        await (this.busySlots > 0 ? this.#step() : woken);
+        await (this.busySlots > 0 ? this.#watchdog.watch(this.#step()) : woken);
       } catch (error) {
         await this.#recover(error);
       }
@@ -72,16 +80,23 @@ export class StepLoop {
     const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
     const decodes = running.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
-    const [prefill] = running.filter((run) => !decodes.includes(run)).sort(byUrgency);
-    if (prefill && (this.#prefillIsDue || decodes.length === 0)) await this.#prefill(prefill);
-    else await this.#decode(decodes);
+    const rank = ({ generation }: Running) => this.#turns.rank(generation);
+    const [prefill] = running
+      .filter((run) => !decodes.includes(run))
+      .sort((a, b) => rank(a) - rank(b) || pendingTokens(a) - pendingTokens(b));
+    // A chunk is long beside a decode, so it never comes twice in a row, nor ahead of a decode whose turn it is.
+    const prefills = prefill && decodes.every((run) => this.#prefillIsDue && rank(prefill) <= rank(run));
+    const startMs = performance.now();
+    await (prefills ? this.#prefill(prefill) : this.#decode(decodes));
+    const stepped = (prefills ? [prefill] : decodes).map(({ generation }) => generation);
+    this.#turns.charge(stepped, performance.now() - startMs);
+    this.#prefillIsDue = !prefills;
   }
 
   async #prefill(run: Running): Promise<void> {
     const startMs = performance.now();
-    const tokens = await this.#evaluate(run, this.#pace.chunkTokens(pendingTokens(run)), false);
-    this.#pace.recordChunk(tokens, performance.now() - startMs);
-    this.#prefillIsDue = false;
+    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), this.#turns.isContested(run.generation.spec.owner));
+    this.#pace.recordChunk(await this.#evaluate(run, chunkTokens, false), performance.now() - startMs);
   }
 
   async #decode(batch: Running[]): Promise<void> {
@@ -91,7 +106,6 @@ export class StepLoop {
     const evaluations = batch.map((run) => this.#evaluate(run, MAX_DECODE_TOKENS, alone));
     const [tokens] = await Promise.all(evaluations).finally(() => Promise.allSettled(evaluations));
     if (alone && tokens) this.#pace.recordLoneStep(tokens, performance.now() - startMs);
-    this.#prefillIsDue = true;
 
     const going = batch.filter(({ generation }) => generation.readers.size > 0);
     const split = going.some(({ slot }, index) => slot.id !== (going[0]?.slot.id ?? 0) + index);
@@ -134,8 +148,3 @@ export class StepLoop {
 }
 
 const pendingTokens = ({ generation, slot }: Running) => generation.tokens.length - slot.tokens.length;
-
-/** Warm-ups last, and otherwise whichever is nearest to its first token. */
-function byUrgency(a: Running, b: Running): number {
-  return Number(a.generation.spec.warmUp) - Number(b.generation.spec.warmUp) || pendingTokens(a) - pendingTokens(b);
-}

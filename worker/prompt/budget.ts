@@ -9,7 +9,7 @@ export interface Budget {
 }
 
 /** The more room the start of the window has to choose from, the longer it holds still. */
-const SLACK = Number(process.env.X_SLACK ?? 0.5);
+const SLACK = 0.25;
 
 export function budgetFor(
   contextTokens: number,

@@ -1,0 +1,44 @@
+import type { Generation } from "./generation.ts";
+
+const HALF_LIFE_MS = 2_000;
+/** A fill-in that has written this much is no longer what someone's next keystroke waits for. */
+const LONG_OUTPUT_TOKENS = 128;
+/** Counted as time already had, so that a lesser kind of work gives way but never starves. */
+const HANDICAP_MS = { keystroke: 0, long: 1_000, warmUp: 4_000 };
+
+export function handicapMs({ spec, outputs }: Generation): number {
+  if (spec.warmUp) return HANDICAP_MS.warmUp;
+  return spec.prompt.lead === undefined || outputs.length > LONG_OUTPUT_TOKENS
+    ? HANDICAP_MS.long
+    : HANDICAP_MS.keystroke;
+}
+
+/** Fair turns on the device: the owner who has had the least of it lately goes first. */
+export class Turns {
+  readonly #usedMs = new Map<string, number>();
+  #decayedAtMs = performance.now();
+
+  /** Lower goes first. */
+  rank(generation: Generation): number {
+    return (this.#usedMs.get(generation.spec.owner) ?? 0) + handicapMs(generation);
+  }
+
+  /** Whether anyone but `owner` has had the device lately. */
+  isContested(owner: string): boolean {
+    return this.#usedMs.size > (this.#usedMs.has(owner) ? 1 : 0);
+  }
+
+  /** Shares the time of one step among those who were in it. */
+  charge(generations: Generation[], stepMs: number): void {
+    const nowMs = performance.now();
+    const decay = 0.5 ** ((nowMs - this.#decayedAtMs) / HALF_LIFE_MS);
+    this.#decayedAtMs = nowMs;
+    for (const [owner, ms] of this.#usedMs) {
+      if (ms * decay < 1) this.#usedMs.delete(owner);
+      else this.#usedMs.set(owner, ms * decay);
+    }
+    for (const { spec } of generations) {
+      this.#usedMs.set(spec.owner, (this.#usedMs.get(spec.owner) ?? 0) + stepMs / generations.length);
+    }
+  }
+}
