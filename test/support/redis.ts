@@ -36,7 +36,7 @@ export async function startRedis(options: { port?: number } = {}) {
   const flags = ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--appendonly", "no"];
   const server = new Child(program, flags, { cwd: tmpdir() });
   await server.waitFor(/Ready to accept connections/);
-  return { url: `redis://127.0.0.1:${port}`, port, stop: async () => void (await server.stop()) };
+  return { url: `redis://127.0.0.1:${port}`, port, stop: () => server.stop() };
 }
 
 /** Redis cannot choose a port itself: to it, 0 means none. */

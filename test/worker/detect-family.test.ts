@@ -159,7 +159,8 @@ describe("by hand", () => {
     ["a misspelt marker", JSON.stringify({ ...custom, fill: "<A>{suffix}<b>{prefix}" }), "No template uses <B>"],
   ])("a family file with %s is named, with the cause", async ([, content, cause]) => {
     const family = scratchFile("ours.json", content);
-    await expect(detect(model, { family })).rejects.toThrow(new RegExp(`ours\\.json.*${cause}`, "s"));
+    await expect(detect(model, { family })).rejects.toThrow("ours.json");
+    await expect(detect(model, { family })).rejects.toThrow(cause);
   });
 
   test("a missing family file is named", async () => {

@@ -68,7 +68,7 @@ describe("a remote model", () => {
 
   test("gives up on a stalled download, and resumes it on the next run", async () => {
     hub.stallAt = 22 * MIB;
-    await expect(resolveModel(NAME, folder, 5000)).rejects.toThrow(/nothing arrived for 5 s.*Run again to resume/);
+    await expect(resolveModel(NAME, folder, 5000)).rejects.toThrow(/nothing arrived for 5 s.*Try again/);
     expect(readdirSync(folder).filter((name) => name.endsWith(".gguf"))).toEqual([]);
 
     // Fetching these bytes a second time would now spoil the file.

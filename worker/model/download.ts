@@ -23,7 +23,7 @@ export async function resolveModel(nameOrPath: string, folder: string, patienceM
   try {
     return await findOrDownload(nameOrPath, resolve(folder), patienceMs);
   } catch (error) {
-    const remedy = "Run again to resume, or get the GGUF file another way and name it with --model PATH.";
+    const remedy = "Try again (a download resumes), or get the GGUF file yourself and name it with --model PATH.";
     throw new Error(`Cannot download ${nameOrPath}: ${reasonOf(error)}. ${remedy}`);
   }
 }
