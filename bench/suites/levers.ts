@@ -1,0 +1,24 @@
+import { ALL_LEVERS } from "../../worker/levers.ts";
+import { midfillWith } from "../servers/midfill.ts";
+import { infilling } from "../workloads/infilling.ts";
+import { typing } from "../workloads/typing.ts";
+import type { Suite } from "./row.ts";
+import { TYPING_ROWS } from "./typing.ts";
+
+/** Each lever alone, and all together, against the healed typed-last layout with none. */
+export const levers: Suite = (options) => {
+  const names = Object.keys(ALL_LEVERS);
+  const contenders = [
+    midfillWith(options, "none", []),
+    ...names.map((lever) => midfillWith(options, lever, [lever])),
+    midfillWith(options, "all", names),
+  ];
+  const team = { ...TYPING_ROWS["team-16-mixed-third"], editors: 8 };
+  return {
+    vim: { contenders, workload: () => typing(options, TYPING_ROWS.vim) },
+    "vim-third": { contenders, workload: () => typing(options, TYPING_ROWS["vim-third"]) },
+    "team-8-in-4-slots": { contenders, workload: () => ({ ...typing(options, team), slots: 4 }) },
+    "multi-line": { contenders, workload: () => infilling(options, { set: "MultiLine" }) },
+    "random-span": { contenders, workload: () => infilling(options, { set: "RandomSpan" }) },
+  };
+};

@@ -1,0 +1,40 @@
+import { continueDev } from "../clients/continue.ts";
+import { vim, vimOneLine, vscode } from "../clients/llama-plugins.ts";
+import { midfill } from "../servers/midfill.ts";
+import { bestPeer, type Load, suffixFirstPeer } from "../servers/peer-flags.ts";
+import { type Typing, typing as typingWorkload } from "../workloads/typing.ts";
+import type { Row, Suite } from "./row.ts";
+
+const ONE = { source: "trace", editors: 1, stride: 1, requests: 100 } as const;
+
+/** Every client, source, team size and stride appears at least once. Their whole product would take hours. */
+export const TYPING_ROWS = {
+  vim: { ...ONE, client: vim },
+  "vim-third": { ...ONE, client: vim, stride: 3 },
+  "vim-cpp": { ...ONE, client: vim, source: "cpp" },
+  "one-line-python-third": { ...ONE, client: vimOneLine, source: "python", stride: 3 },
+  "vscode-typescript": { ...ONE, client: vscode, source: "typescript" },
+  "team-4": { ...ONE, client: vim, editors: 4 },
+  "team-16-mixed-third": { client: vim, source: "mixed", editors: 16, stride: 3, requests: 8 },
+  continue: { ...ONE, client: continueDev, paceMs: 650 },
+  "continue-4-mixed-third": { client: continueDev, source: "mixed", editors: 4, stride: 3, requests: 25, paceMs: 2600 },
+} satisfies Record<string, Typing>;
+
+function loadOf({ client, editors, paceMs }: Typing): Load {
+  if (paceMs) return editors === 1 ? "oneStream" : "streams";
+  if (client.choices > 1) return "choices";
+  return editors === 1 ? "oneEditor" : "editors";
+}
+
+export const typing: Suite = (options) => {
+  const row = (spec: Typing, peer = bestPeer): Row => ({
+    load: loadOf(spec),
+    contenders: [peer(options, loadOf(spec)), midfill(options)],
+    workload: () => typingWorkload(options, spec),
+  });
+  return {
+    ...Object.fromEntries(Object.entries(TYPING_ROWS).map(([name, spec]) => [name, row(spec)])),
+    // The requests of `vim-third`, so that the two peers' quality can be read side by side.
+    "spm-infill": row(TYPING_ROWS["vim-third"], suffixFirstPeer),
+  };
+};
