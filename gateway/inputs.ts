@@ -3,6 +3,8 @@ import type { Limits, Sampling } from "../queue/job.ts";
 export const MAX_CONTEXT_FILES = 256;
 /** llama.cpp's name for a context file that has none. */
 export const UNNAMED_FILE = "tmp";
+/** The length of a fill-in on the vendors' routes when none is named. OpenAI's 16 tokens would cut most lines short. */
+export const SUGGESTION_TOKENS = 128;
 
 export interface ContextFile {
   path: string;

@@ -19,6 +19,8 @@ const DEFAULT_SAMPLING: Omit<Sampling, "temperature"> = {
   logitBias: [],
 };
 
+const LEAST_TEMPERATURE = 1e-6;
+
 /** No vocabulary averages longer tokens, so a longer text is refused without being tokenised. */
 const MAX_CHARACTERS_PER_TOKEN = 32;
 
@@ -57,7 +59,13 @@ function samplingOf({ prompt, sampling, defaultTemperature }: Inputs, card: Mode
   requireTokens("logit_bias", named.logitBias?.map(([token]) => token) ?? [], card);
   const samples = [named.topK, named.topP, named.minP].some((value) => value !== undefined);
   const temperature = prompt.kind === "fill-in" && !samples ? 0 : defaultTemperature;
-  return { ...DEFAULT_SAMPLING, temperature, ...named };
+  const chosen = { ...DEFAULT_SAMPLING, temperature, ...named };
+  // The sampler divides by the temperature, and the engine holds `topK` in 32 bits.
+  return {
+    ...chosen,
+    temperature: chosen.temperature < LEAST_TEMPERATURE ? 0 : chosen.temperature,
+    topK: Math.min(chosen.topK, card.vocabularySize),
+  };
 }
 
 function formatContinuation({ pieces }: Continuation, card: ModelCard): CompletionTask["prompt"] {

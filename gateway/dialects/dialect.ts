@@ -35,4 +35,6 @@ export interface Dialect {
   /** Throws an `HttpError` that names the field at fault. */
   read(body: unknown): Exchange;
   error(error: HttpError): unknown;
+  /** For a dialect whose clients expect another status than the usual one. */
+  status?(error: HttpError): number;
 }

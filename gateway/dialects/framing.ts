@@ -14,3 +14,9 @@ export const SSE: Framing = {
 };
 
 export const SSE_WITH_DONE: Framing = { ...SSE, trailer: "data: [DONE]\n\n" };
+
+export const JSON_LINES: Framing = {
+  contentType: "application/x-ndjson",
+  frame: (message) => `${JSON.stringify(message)}\n`,
+  trailer: "",
+};

@@ -1,15 +1,19 @@
-import type { Finish, OutputToken, ScoredPiece } from "../../../queue/job.ts";
+import type { Finish } from "../../../queue/job.ts";
 import type { ErrorCode, HttpError } from "../../http-error.ts";
 import type { Inputs } from "../../inputs.ts";
 import type { Choice, Exchange, Reply } from "../dialect.ts";
+import { listScores } from "../scores.ts";
 import { timingsOf } from "../timings.ts";
-import { type CommonFields, toInputs } from "./request.ts";
+import { type CommonFields, lengthOf, toInputs } from "./request.ts";
 
 const STOP_TYPES: Record<Finish["reason"], string> = { end: "eos", stop: "word", limit: "limit" };
 const ERROR_TYPES: Record<ErrorCode, string> = {
   invalid_request: "invalid_request_error",
   too_large: "invalid_request_error",
   context_exceeded: "exceed_context_size_error",
+  unauthorized: "authentication_error",
+  forbidden: "permission_error",
+  rate_limited: "rate_limit_error",
   not_found: "not_found_error",
   unavailable: "unavailable_error",
   failed: "server_error",
@@ -41,7 +45,7 @@ export function llamaExchange(body: CommonFields, prompts: Inputs["prompt"][]): 
           tokens,
           stop: false,
           id_slot: -1,
-          completion_probabilities: probabilitiesOf(scores),
+          completion_probabilities: listScores(scores),
         },
       ],
       end: (choice, reply) => [final({ ...choice, text: "", tokens: [], scores: [] }, reply)],
@@ -62,7 +66,7 @@ function finalObject(choice: Choice, { card }: Reply, body: CommonFields): Recor
     tokens_evaluated: usage.promptTokens,
     generation_settings: {
       n_ctx: card.contextTokens,
-      n_predict: body.n_predict ?? -1,
+      n_predict: lengthOf(body),
       seed: body.seed ?? -1,
       stop: body.stop ?? [],
     },
@@ -73,19 +77,8 @@ function finalObject(choice: Choice, { card }: Reply, body: CommonFields): Recor
     stopping_word: finish.reason === "stop" ? finish.stopString : "",
     tokens_cached: usage.promptTokens + usage.outputTokens,
     timings: timingsOf(usage),
-    completion_probabilities: probabilitiesOf(choice.scores),
+    completion_probabilities: listScores(choice.scores),
   };
-}
-
-function probabilitiesOf(scores: OutputToken[] | undefined): unknown[] | undefined {
-  const describe = ({ id, bytes, logprob }: ScoredPiece) => ({
-    id,
-    token: Buffer.from(bytes).toString(),
-    bytes,
-    logprob,
-  });
-  if (!scores?.length) return undefined;
-  return scores.map((score) => ({ ...describe(score), top_logprobs: score.alternatives.map(describe) }));
 }
 
 /** `response_fields`: a path such as `timings/prompt_n` comes back as one flat key, and an unknown one vanishes. */

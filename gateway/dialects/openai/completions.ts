@@ -1,67 +1,73 @@
-import { z } from "zod";
-import type { Inputs } from "../../inputs.ts";
-import { readPrompt } from "../../prompt/read-prompt.ts";
-import type { Choice, Dialect } from "../dialect.ts";
-import { maybe, readBody, seedField, stopField } from "../fields.ts";
+import type { OutputToken } from "../../../queue/job.ts";
+import type { Choice, Dialect, Exchange, Reply } from "../dialect.ts";
 import { SSE_WITH_DONE } from "../framing.ts";
 import { timingsOf } from "../timings.ts";
+import { keepBest, logprobsWriter } from "./logprobs.ts";
+import { describeError, envelope, finishReason, truncatedOf, usageOf } from "./reply.ts";
+import { type CompletionRequest, readRequest, toInputs } from "./request.ts";
 
-const schema = z.object({
-  model: maybe(z.string()),
-  prompt: z.string(),
-  suffix: maybe(z.string()),
-  max_tokens: maybe(z.int().min(0)),
-  temperature: maybe(z.number().min(0).max(2)),
-  top_p: maybe(z.number().min(0).max(1)),
-  seed: seedField,
-  stop: stopField,
-  stream: maybe(z.boolean()),
-  ignore_eos: maybe(z.boolean()),
-});
-
-/** OpenAI's `POST /v1/completions`. */
+/** OpenAI's `POST /v1/completions`, which DeepSeek's `POST /beta/completions` copies. */
 export const completions: Dialect = {
   framing: SSE_WITH_DONE,
-  error: ({ message, status, field, code }) => ({
-    error: { message, type: status < 500 ? "invalid_request_error" : "server_error", param: field ?? null, code },
-  }),
+  error: (error) => ({ error: describeError(error) }),
   read(json) {
-    const body = readBody(schema, json);
-    const prompt = readPrompt(body.prompt, body.suffix);
-    const inputs: Inputs = {
-      prompt,
-      sampling: { temperature: body.temperature, topP: body.top_p, seed: body.seed, ignoreEnd: body.ignore_eos },
-      defaultTemperature: 1,
-      limits: { maxTokens: body.max_tokens ?? (prompt.kind === "continuation" ? 16 : 128), stop: body.stop },
-      choices: 1,
-    };
-    const envelope = ({ id, createdAt, card }: import("../dialect.ts").Reply, text: string, end?: Choice) => ({
-      id: `cmpl-${id}`,
-      object: "text_completion",
-      created: Math.floor(createdAt.getTime() / 1000),
-      model: card.name,
-      choices: [
-        {
-          index: 0,
-          text,
-          logprobs: null,
-          finish_reason: end ? (end.finish.reason === "limit" ? "length" : "stop") : null,
-        },
-      ],
-      usage: end && {
-        prompt_tokens: end.usage.promptTokens,
-        completion_tokens: end.usage.outputTokens,
-        total_tokens: end.usage.promptTokens + end.usage.outputTokens,
-      },
-      timings: end && timingsOf(end.usage),
-    });
+    const body = readRequest(json);
+    const write = choiceWriter(body);
     return {
       model: body.model,
-      inputs: [inputs],
-      whole: ([choice], reply) => envelope(reply, choice?.text ?? "", choice),
-      stream: body.stream
-        ? { text: ({ text }, reply) => [envelope(reply, text)], end: (choice, reply) => [envelope(reply, "", choice)] }
-        : undefined,
+      inputs: toInputs(body),
+      whole: (choices, reply) => ({
+        ...completion(
+          reply,
+          keepBest(choices, body.best_of, body.n).map((choice, index) => ({
+            ...write(choice),
+            index,
+            finish_reason: finishReason(choice.finish),
+          })),
+        ),
+        usage: usageOf(choices, body.best_of),
+        ...extensions(choices),
+      }),
+      stream: body.stream ? streamOf(body, write) : undefined,
     };
   },
 };
+
+function streamOf(body: CompletionRequest, write: ReturnType<typeof choiceWriter>): Exchange["stream"] {
+  const reportsUsage = body.stream_options?.include_usage;
+  const chunk = (reply: Reply, choice: object) => ({
+    ...completion(reply, [choice]),
+    usage: reportsUsage ? null : undefined,
+  });
+  return {
+    text: (event, reply) => [chunk(reply, { ...write(event), finish_reason: null })],
+    end(choice, reply) {
+      const rest = write({ choice: choice.choice, text: "" });
+      return [{ ...chunk(reply, { ...rest, finish_reason: finishReason(choice.finish) }), ...extensions([choice]) }];
+    },
+    // Some plugins throw on a chunk without choices, so it comes only when asked for.
+    last: (choices, reply) => (reportsUsage ? [{ ...completion(reply, []), usage: usageOf(choices, body.n) }] : []),
+  };
+}
+
+const completion = (reply: Reply, choices: object[]) => ({ ...envelope("text_completion", reply), choices });
+
+const extensions = (choices: Choice[]) => ({
+  timings: choices[0] && timingsOf(choices[0].usage),
+  truncated: truncatedOf(choices),
+});
+
+/** Words the next piece of a choice. The first carries the echo, and each takes up the offsets of the last. */
+function choiceWriter({ prompt: prompts, best_of, echo, logprobs }: CompletionRequest) {
+  const started = new Map<number, ReturnType<typeof logprobsWriter>>();
+  return (piece: { choice: number; text: string; scores?: OutputToken[]; prompt?: string }) => {
+    const written = prompts[Math.floor(piece.choice / best_of)];
+    const prompt = typeof written === "string" ? written : (piece.prompt ?? "");
+    const text = echo && !started.has(piece.choice) ? prompt + piece.text : piece.text;
+    const writeScores =
+      started.get(piece.choice) ?? logprobsWriter(logprobs === undefined ? 0 : Array.from(prompt).length);
+    started.set(piece.choice, writeScores);
+    const scored = logprobs !== undefined && piece.scores;
+    return { index: piece.choice, text, logprobs: scored ? writeScores(scored) : null };
+  };
+}
