@@ -1,7 +1,7 @@
 /** A hang-up or a keystroke waits for one chunk of prefill at most, so a chunk is sized by time. */
-const CHUNK_MS = { alone: 200, contested: 50 };
-/** Below this, the CPU's attention kernel is several times slower. */
-const LEAST_CHUNK_TOKENS = 64;
+const CHUNK_MS = { usual: 400, crowding: 100 };
+/** The CPU's attention kernel works in tiles of this many tokens, and is several times slower on fewer. */
+const TILE_TOKENS = 64;
 
 /** A mean that follows the latest measurements. */
 export class Average {
@@ -25,7 +25,7 @@ export class Average {
 /** What work costs on this device, as measured while serving. */
 export class Pace {
   readonly #batchTokens: number;
-  readonly #prefillMsPerToken = new Average(CHUNK_MS.alone / LEAST_CHUNK_TOKENS, 0, 4);
+  readonly #prefillMsPerToken = new Average(CHUNK_MS.usual / TILE_TOKENS, 0, 4);
   readonly #stepMs = new Average(0, 0, 16);
   readonly #extraTokenCost = new Average(0, 0, 32);
 
@@ -34,11 +34,13 @@ export class Pace {
   }
 
   /** How many of `pendingTokens` to prefill next. It leaves no short chunk for the end. */
-  chunkTokens(pendingTokens: number, contested: boolean): number {
-    const chunkMs = contested ? CHUNK_MS.contested : CHUNK_MS.alone;
-    const timely = Math.max(LEAST_CHUNK_TOKENS, chunkMs / this.#prefillMsPerToken.value);
-    const chunks = Math.max(Math.floor(pendingTokens / timely), Math.ceil(pendingTokens / this.#batchTokens));
-    return Math.ceil(pendingTokens / chunks);
+  chunkTokens(pendingTokens: number, crowdsOthers: boolean): number {
+    const timely = CHUNK_MS[crowdsOthers ? "crowding" : "usual"] / this.#prefillMsPerToken.value;
+    const tokens = Math.min(
+      this.#batchTokens - TILE_TOKENS,
+      Math.max(1, Math.round(timely / TILE_TOKENS)) * TILE_TOKENS,
+    );
+    return pendingTokens < tokens + TILE_TOKENS ? pendingTokens : tokens;
   }
 
   /** What one more token adds to a lone decode step, in steps. */
@@ -47,7 +49,7 @@ export class Pace {
   }
 
   recordChunk(tokens: number, ms: number): void {
-    if (tokens >= LEAST_CHUNK_TOKENS) this.#prefillMsPerToken.add(ms / tokens);
+    if (tokens >= TILE_TOKENS) this.#prefillMsPerToken.add(ms / tokens);
   }
 
   recordLoneStep(tokens: number, ms: number): void {

@@ -50,6 +50,7 @@ export class StepLoop {
   /** Runs `generation` for as long as it has readers. */
   want(generation: Generation): void {
     this.#scheduler.want(generation);
+    if (!this.#open) this.#scheduler.failAll(shuttingDown());
     this.#wake();
   }
 
@@ -58,7 +59,7 @@ export class StepLoop {
     clearInterval(this.#expiryTimer);
     this.#wake();
     await this.#stopped;
-    this.#scheduler.failAll(new JobError("unavailable", "The worker is shutting down"));
+    this.#scheduler.failAll(shuttingDown());
     this.#pool.close();
   }
 
@@ -95,7 +96,7 @@ export class StepLoop {
 
   async #prefill(run: Running): Promise<void> {
     const startMs = performance.now();
-    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), this.#turns.isContested(run.generation.spec.owner));
+    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), this.#turns.crowdsOthers(run.generation.spec.owner));
     this.#pace.recordChunk(await this.#evaluate(run, chunkTokens, false), performance.now() - startMs);
   }
 
@@ -147,4 +148,5 @@ export class StepLoop {
   }
 }
 
+const shuttingDown = () => new JobError("unavailable", "The worker is shutting down");
 const pendingTokens = ({ generation, slot }: Running) => generation.tokens.length - slot.tokens.length;

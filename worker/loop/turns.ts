@@ -23,9 +23,10 @@ export class Turns {
     return (this.#usedMs.get(generation.spec.owner) ?? 0) + handicapMs(generation);
   }
 
-  /** Whether anyone but `owner` has had the device lately. */
-  isContested(owner: string): boolean {
-    return this.#usedMs.size > (this.#usedMs.has(owner) ? 1 : 0);
+  /** Whether others have used the device lately, and `owner` more than all of them together. */
+  crowdsOthers(owner: string): boolean {
+    const othersMs = [...this.#usedMs].reduce((sum, [other, ms]) => sum + (other === owner ? 0 : ms), 0);
+    return othersMs > 0 && (this.#usedMs.get(owner) ?? 0) > othersMs;
   }
 
   /** Shares the time of one step among those who were in it. */

@@ -33,7 +33,10 @@ export class Vocabulary {
     this.documentBreak = model.tokens.bos ?? model.tokens.eos ?? (0 as Token);
     this.#spellings = [...tokens];
     for (const [marker, id] of markerIds) this.#spellings[id] = marker;
-    this.#ends = new Set([...markerIds.values(), ...ids.filter((id) => model.isEogToken(id))]);
+    // The engine also counts some ordinary tokens as ends, by their spelling alone: `</s>` in Qwen's vocabulary.
+    const endsText = (id: Token) =>
+      id === model.tokens.eos || (model.isEogToken(id) && types?.[id] !== TokenType.normal);
+    this.#ends = new Set([...markerIds.values(), ...ids.filter(endsText)]);
     this.#bytes = tokens.map((spelling, id) =>
       this.#ends.has(id) ? "" : bytesOfToken(spelling, types?.[id] ?? TokenType.normal, kind === "gpt2"),
     );

@@ -49,11 +49,12 @@ export class PromptFitter {
     for (const run of runs) {
       const startsDocument = run === runs[0] && context.tokens.length === 0 && this.#vocabulary.startsWithSpace;
       const runTokens = this.#tokensOf(startsDocument && "text" in run ? { text: ` ${run.text}` } : run, owner);
-      if (roleOf(run) === "typed") {
-        const lineBreak = runTokens.findLastIndex((token) => this.#vocabulary.bytes(token).includes("\n"));
-        stableLengths.push(tokens.length, tokens.length + Math.max(0, lineBreak));
-        if (run === runs.at(-1))
-          stem = runTokens.slice(runTokens.length - countTokensToUndo(runTokens, this.#vocabulary));
+      // Each is a token early: a prompt's last token is always computed, and healing may undo the line break.
+      const lastLineStart = runTokens.findLastIndex((token) => this.#vocabulary.bytes(token).includes("\n")) - 1;
+      if (roleOf(run) === "typed") stableLengths.push(tokens.length - 1);
+      if (leads(run) && lastLineStart > 0) stableLengths.push(tokens.length + lastLineStart);
+      if (roleOf(run) === "typed" && run === runs.at(-1)) {
+        stem = runTokens.slice(runTokens.length - countTokensToUndo(runTokens, this.#vocabulary));
       }
       append(tokens, runTokens);
     }
@@ -64,11 +65,10 @@ export class PromptFitter {
       throw new JobError("context_exceeded", message);
     }
     // Keeping to the window is routine. Only a request that the whole context could not have held counts as truncated.
-    const uncutTokens = (tokens.length * lengthOf(prompt.body)) / Math.max(1, lengthOf(body));
-    const truncated = context.dropped || uncutTokens - context.tokens.length > contextTokens;
+    const uncutTokens = ((tokens.length - context.tokens.length) * lengthOf(prompt.body)) / Math.max(1, lengthOf(body));
+    const truncated = context.dropped || uncutTokens > contextTokens;
     tokens.length -= stem.length;
 
-    const leads = (part: Part) => roleOf(part) === "above" || roleOf(part) === "typed";
     const rest = [prompt.header, context.files, body.filter((part) => !leads(part))];
     const lead = body.some(leads) ? body.filter(leads).map(textOf).join("") : undefined;
     return { tokens, stem, lead, place: hash("sha1", JSON.stringify(rest)), stableLengths, truncated };
@@ -111,6 +111,7 @@ export class PromptFitter {
 }
 
 const roleOf = (part: Part) => ("text" in part ? part.role : undefined);
+const leads = (part: Part) => roleOf(part) === "above" || roleOf(part) === "typed";
 const textOf = (part: Part) => ("text" in part ? part.text : "");
 const lengthOf = (parts: Part[]) => parts.reduce((sum, part) => sum + textOf(part).length, 0);
 

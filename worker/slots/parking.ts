@@ -59,20 +59,25 @@ export class Parking {
     });
   }
 
-  /** Does nothing if the cache has been evicted meanwhile. */
-  async restore(parked: Parked, slot: Slot): Promise<void> {
-    if (this.#touch(parked)) await slot.load(pathOf(parked.descriptor), parked.owner);
-  }
-
-  /** Restarts the cache's time to live, and tells whether it is still there. */
-  #touch(parked: Parked): Parked | undefined {
-    return this.#parked.peek(parked.descriptor) === parked
-      ? this.#parked.get(parked.descriptor, { updateAgeOnGet: true })
-      : undefined;
+  /** Parks what `slot` holds, and loads `parked` in its place. */
+  async swapIn(parked: Parked, slot: Slot): Promise<void> {
+    if (this.#touch(parked) !== parked) return;
+    // Making room may evict the very cache that is wanted. A second descriptor keeps it until it is loaded.
+    const descriptor = openSync(pathOf(parked.descriptor), "r");
+    try {
+      await this.park(slot);
+      await slot.load(pathOf(descriptor), parked.owner);
+    } finally {
+      closeSync(descriptor);
+    }
   }
 
   close(): void {
     this.#parked.clear();
+  }
+
+  #touch({ descriptor }: Parked): Parked | undefined {
+    return this.#parked.get(descriptor, { updateAgeOnGet: true });
   }
 
   async #save(slot: Slot, owner: string): Promise<Parked | undefined> {

@@ -53,9 +53,8 @@ export class SlotPool {
 
   /** Parks what `target` holds, and puts `source`'s cache there. */
   async copy(source: Slot | Parked, target: Slot): Promise<void> {
-    await this.#parking?.park(target);
     const parked = source instanceof Slot ? await this.#parking?.park(source) : source;
-    if (parked) await this.#parking?.restore(parked, target);
+    if (parked) await this.#parking?.swapIn(parked, target);
   }
 
   async forgetExpired(idle: Slot[]): Promise<void> {

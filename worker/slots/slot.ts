@@ -2,8 +2,11 @@ import type { ControlledEvaluateInputItem, LlamaContextSequence, Token } from "n
 import type { Prediction } from "../sampling/sampler.ts";
 import { type CachedTokens, reusableLength } from "./cached-tokens.ts";
 
-/** The end of the context files, the start of the typed lines, the start of the cursor's line, and one to spare. */
-export const MAX_CHECKPOINTS = 4;
+/** After the context files, after the code above, ahead of the typed lines, and one for each of those. */
+export const MAX_CHECKPOINTS = 8;
+
+/** The engine's sampler holds a token, a logit and a probability for each entry of the vocabulary. */
+const SAMPLER_BYTES_PER_TOKEN = 12;
 
 /** One sequence of the engine's context, and the tokens that its KV cache holds. */
 export class Slot implements CachedTokens {
@@ -14,11 +17,13 @@ export class Slot implements CachedTokens {
   tokens: readonly Token[] = [];
   usedAtMs = 0;
   readonly #sequence: LlamaContextSequence;
+  readonly #samplerBytes: number;
   #checkpoints: number[] = [];
 
   constructor(id: number, sequence: LlamaContextSequence) {
     this.id = id;
     this.#sequence = sequence;
+    this.#samplerBytes = sequence.model.fileInfo.metadata.tokenizer.ggml.tokens.length * SAMPLER_BYTES_PER_TOKEN;
     this.rewinds = !sequence.needsCheckpoints;
   }
 
@@ -36,6 +41,9 @@ export class Slot implements CachedTokens {
 
   /** Appends `items`. Calls that several slots make in one turn of the event loop share a pass, in the order made. */
   async evaluate(items: ControlledEvaluateInputItem[]): Promise<(Prediction | undefined)[]> {
+    // Each call leaves a sampler behind whose size the garbage collector cannot see, and it lets a gigabyte of them pile
+    // up. An untouched buffer of the same size makes it collect in time.
+    Buffer.allocUnsafeSlow(this.#samplerBytes);
     const outputs = await this.#sequence.controlledEvaluate(items);
     this.tokens = this.#sequence.contextTokens;
     return items.map((_, index) => outputs[index]?.next);
