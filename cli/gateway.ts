@@ -1,3 +1,4 @@
+import { checkExposure } from "../gateway/access/exposure.ts";
 import { startGateway } from "../gateway/gateway.ts";
 import { RedisDispatcher } from "../queue/redis/dispatcher.ts";
 import { closeOnSignal, createLog } from "./process.ts";
@@ -5,8 +6,9 @@ import type { SettingsOf } from "./settings.ts";
 
 export async function gateway(settings: SettingsOf["gateway"]): Promise<void> {
   const log = createLog(settings.logLevel);
-  const dispatcher = await RedisDispatcher.connect(settings.redisUrl, log);
+  await checkExposure(settings);
+  const dispatcher = await RedisDispatcher.connect(settings.redisUrl, log, settings);
   const server = await startGateway(settings, dispatcher, log);
-  closeOnSignal(log, server, dispatcher);
+  closeOnSignal(log, { close: () => server.leaveRotation() }, server, dispatcher);
   console.log(`Midfill is listening at ${server.url}`);
 }

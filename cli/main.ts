@@ -1,6 +1,28 @@
 #!/usr/bin/env node
 import { program } from "commander";
-import { commandWithSettings, type SettingsOf } from "./settings.ts";
+import type { NewKeySettings } from "./keys.ts";
+import { commandWithSettings, type SettingsOf, wholeNumber } from "./settings.ts";
+
+const keys = commandWithSettings("keys")
+  .description("add, list and revoke the keys that gateways accept")
+  .configureHelp({ showGlobalOptions: true });
+const keysSettings = () => keys.opts<SettingsOf["keys"]>();
+keys
+  .command("add <name>")
+  .description("make a key, and show it once")
+  .option("--rate-limit <n>", "the most requests a minute, over all gateways", wholeNumber(1, 1e9))
+  .option("--shared", "several people use it, so a split tells them apart by address")
+  .action(async (name: string, own: NewKeySettings) =>
+    (await import("./keys.ts")).add(name, { ...keysSettings(), ...own }),
+  );
+keys
+  .command("list")
+  .description("show each key's name and limit")
+  .action(async () => (await import("./keys.ts")).list(keysSettings()));
+keys
+  .command("revoke <name>")
+  .description("remove a key")
+  .action(async (name: string) => (await import("./keys.ts")).revoke(name, keysSettings()));
 
 // Each command is loaded when it runs, so that a gateway never loads the engine.
 program
@@ -21,6 +43,7 @@ program
       .description("load a model, and serve its queue in Redis")
       .action(async (settings: SettingsOf["worker"]) => (await import("./worker.ts")).worker(settings)),
   )
+  .addCommand(keys)
   .addCommand(
     commandWithSettings("check")
       .description("try a model, or a running gateway, on your own code")

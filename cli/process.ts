@@ -17,7 +17,7 @@ export function closeOnSignal(log: Logger, ...parts: { close(): Promise<void> }[
     log.info("shutting down");
     setTimeout(() => {
       log.error("requests were still running at the end of the drain time");
-      process.exit(1);
+      die();
     }, DRAIN_MS);
     for (const part of parts) await part.close();
     process.exit(0);
@@ -25,3 +25,14 @@ export function closeOnSignal(log: Logger, ...parts: { close(): Promise<void> }[
   const onSignal = () => void close();
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
 }
+
+/** Its connections close with it, and gateways take its jobs elsewhere as they do after any crash. */
+export function dieWhenBroken(log: Logger, broken: Promise<Error>): void {
+  void broken.then(({ message }) => {
+    log.fatal({ reason: message }, "the model no longer works; exiting");
+    die();
+  });
+}
+
+/** `process.exit` waits for the engine's threads, and one of them may be what hangs. */
+const die = () => process.kill(process.pid, "SIGKILL");

@@ -1,18 +1,23 @@
+import { checkExposure } from "../gateway/access/exposure.ts";
 import { startGateway } from "../gateway/gateway.ts";
 import { inProcessQueue } from "../queue/in-process.ts";
 import type { Levers } from "../worker/levers.ts";
 import { startWorker } from "../worker/worker.ts";
-import { closeOnSignal, createLog } from "./process.ts";
+import { closeOnSignal, createLog, dieWhenBroken } from "./process.ts";
 import type { SettingsOf } from "./settings.ts";
 
 const EXAMPLE = { input_prefix: "def mean(values):\n", prompt: "    return ", input_suffix: "\n", n_predict: 32 };
 
 export async function serve(settings: SettingsOf["serve"], levers?: Partial<Levers>): Promise<void> {
   const log = createLog(settings.logLevel);
+  // Ahead of a download that may take minutes.
+  await checkExposure(settings);
   const worker = await startWorker(settings, log, levers);
-  const gateway = await startGateway(settings, inProcessQueue(worker), log);
+  const gateway = await startGateway(settings, inProcessQueue(worker, settings), log);
   closeOnSignal(log, gateway, worker);
+  dieWhenBroken(log, worker.broken);
+  const key = settings.keysFile ? ' -H "Authorization: Bearer $KEY"' : "";
   console.log(
-    `Midfill is ready at ${gateway.url}\n\nTry:\n  curl ${gateway.url}/infill -d '${JSON.stringify(EXAMPLE)}'`,
+    `Midfill is ready at ${gateway.url}\n\nTry:\n  curl ${gateway.url}/infill${key} -d '${JSON.stringify(EXAMPLE)}'`,
   );
 }

@@ -2,6 +2,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { GatewaySettings } from "../gateway/gateway.ts";
+import { parseAliases } from "../gateway/routing/aliases.ts";
+import { DEFAULT_DEADLINES, type Deadlines } from "../queue/admission.ts";
 import { LAYOUTS } from "../queue/model-card.ts";
 import { GPU_MODES } from "../worker/model/gpu-mode.ts";
 import type { WorkerSettings } from "../worker/worker.ts";
@@ -11,17 +13,26 @@ interface CommonSettings {
 }
 
 export interface SettingsOf {
-  serve: CommonSettings & GatewaySettings & WorkerSettings;
-  gateway: CommonSettings & GatewaySettings & { redisUrl: string };
+  serve: CommonSettings & GatewaySettings & Deadlines & WorkerSettings;
+  gateway: CommonSettings & GatewaySettings & Deadlines & { redisUrl: string };
   worker: CommonSettings & WorkerSettings & { redisUrl: string };
   check: CommonSettings & WorkerSettings & { url?: string; key?: string };
+  keys: { keysFile: string };
 }
 
-const wholeNumber = (least: number, most: number) => (text: string) => {
+export const wholeNumber = (least: number, most: number) => (text: string) => {
   const value = /^\s*\d+\s*$/.test(text) ? Number(text) : Number.NaN;
   if (value >= least && value <= most) return value;
   throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
 };
+
+function aliases(text: string) {
+  try {
+    return parseAliases(text);
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
+}
 
 /** Every flag is also an environment variable: `--redis-url` is `MIDFILL_REDIS_URL`. */
 function setting(flags: string, description: string): Option {
@@ -31,6 +42,8 @@ function setting(flags: string, description: string): Option {
 
 const count = (flag: string, description: string, least: number, most: number) =>
   setting(`${flag} <n>`, description).argParser(wholeNumber(least, most));
+
+const keysFile = () => setting("--keys-file <path>", "the hashed keys, which a gateway reads again as they change");
 
 const common = [
   setting("--pool <name>", "the pool that a worker serves, and a gateway's default").default("default"),
@@ -43,6 +56,19 @@ const gateway = [
   setting("--host <address>", "the address to listen on").default("127.0.0.1"),
   count("--port", "the port to listen on", 0, 65_535).default(8012),
   count("--max-tokens", "the longest answer; requests for more are clamped", 1, 1_000_000).default(1024),
+  keysFile(),
+  setting("--access <mode>", "open serves anyone who can connect, on any address, without a key")
+    .choices(["guarded", "open"])
+    .default("guarded"),
+  setting("--aliases <list>", "other names for pools, and splits: 'fast=small; default=main:90,trial:10'").argParser(
+    aliases,
+  ),
+  count("--max-wait-ms", "how long a keystroke may wait for a worker", 1, 3_600_000).default(
+    DEFAULT_DEADLINES.maxWaitMs,
+  ),
+  count("--deadline-ms", "how long its worker may then stay silent", 1, 3_600_000).default(
+    DEFAULT_DEADLINES.deadlineMs,
+  ),
 ];
 
 const worker = [
@@ -77,6 +103,7 @@ const OPTIONS_OF: Record<keyof SettingsOf, Option[]> = {
   gateway: [...redis, ...gateway, ...common],
   worker: [...redis, ...worker, ...common],
   check: [...check, ...worker, ...common],
+  keys: [keysFile().makeOptionMandatory()],
 };
 
 export function commandWithSettings(name: keyof SettingsOf): Command {

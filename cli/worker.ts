@@ -1,6 +1,6 @@
 import { RedisConsumer } from "../queue/redis/consumer.ts";
 import { startWorker } from "../worker/worker.ts";
-import { closeOnSignal, createLog } from "./process.ts";
+import { closeOnSignal, createLog, dieWhenBroken } from "./process.ts";
 import type { SettingsOf } from "./settings.ts";
 
 export async function worker(settings: SettingsOf["worker"]): Promise<void> {
@@ -8,5 +8,6 @@ export async function worker(settings: SettingsOf["worker"]): Promise<void> {
   const model = await startWorker(settings, log);
   const consumer = await RedisConsumer.connect(settings.redisUrl, model, log);
   closeOnSignal(log, consumer, model);
+  dieWhenBroken(log, model.broken);
   log.info({ pool: model.card.pool }, "worker ready");
 }

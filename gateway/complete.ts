@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { Request, RequestHandler, Response } from "express";
 import type { JobEvent, TextEvent } from "../queue/job.ts";
 import type { Dispatcher } from "../queue/transport.ts";
-import { ownerOf } from "./access/owner.ts";
-import type { Choice, Dialect } from "./dialects/dialect.ts";
+import { editorOf, ownerOf } from "./access/owner.ts";
+import type { Choice, Dialect, Exchange, Reply } from "./dialects/dialect.ts";
 import { usesCrLf } from "./line-ends.ts";
 import { toTask } from "./params.ts";
+import { marksOf } from "./routing/marks.ts";
+import { withRetries } from "./routing/retry.ts";
 import type { Router } from "./routing/router.ts";
 
 export interface Services {
@@ -13,8 +16,14 @@ export interface Services {
   router: Router;
   /** Refuses a request that may not be served. It needs only the headers. */
   guard: RequestHandler;
+  /** Whether a load balancer should send requests here. */
+  isReady(): boolean;
   maxTokens: number;
 }
+
+/** A client that has left this much of its stream unread, or its reply for this long, has stopped reading. */
+const MAX_UNREAD_BYTES = 2 ** 20;
+const MAX_UNREAD_MS = 30_000;
 
 /** Aborts when the response closes, whether it ended or the client hung up. */
 export function whileConnected(response: Response): AbortSignal {
@@ -31,21 +40,41 @@ export async function complete(
   request: Request,
   response: Response,
 ): Promise<void> {
-  const { dispatcher, router, maxTokens } = services;
   const exchange = dialect.read(request.body);
   const { stream } = exchange;
-  const card = router.route(exchange.model);
-  const jobs = exchange.inputs.map((inputs) => ({
-    task: toTask(inputs, card, { stream: stream !== undefined, maxTokens }),
-    crLf: inputs.prompt.kind === "fill-in" && usesCrLf(inputs.prompt),
+  const send = (messages: unknown[] | undefined) => {
+    if (messages && !response.writableEnded) writeFrames(response, dialect, messages);
+  };
+  const { choices, reply } = await withRetries(
+    () => attempt(exchange, services, request, whileConnected(response), send),
+    () => !response.headersSent,
+  );
+  if (stream) {
+    send(stream.last?.(choices, reply));
+    response.end(dialect.framing.trailer);
+  } else response.json(exchange.whole(choices, reply));
+  if (response.writableLength > 0) response.setTimeout(MAX_UNREAD_MS);
+}
+
+/** Starts from the inputs, because the pool's model may have changed since the last attempt, and its prompts with it. */
+async function attempt(
+  { model, inputs, stream }: Exchange,
+  { dispatcher, router, maxTokens }: Services,
+  request: Request,
+  connected: AbortSignal,
+  send: (messages: unknown[] | undefined) => void,
+): Promise<{ choices: Choice[]; reply: Reply }> {
+  const card = router.route(model, editorOf(request));
+  const owner = ownerOf(request);
+  const jobs = inputs.map((input) => ({
+    task: toTask(input, card, { stream: stream !== undefined, maxTokens }),
+    marks: marksOf(input.prompt, owner + card.fingerprint),
+    crLf: input.prompt.kind === "fill-in" && usesCrLf(input.prompt),
   }));
 
   const reply = { id: randomUUID(), createdAt: new Date(), card };
   const texts: TextEvent[] = [];
   const choices: Choice[] = [];
-  const send = (messages: unknown[] | undefined) => {
-    if (messages && !response.writableEnded) writeFrames(response, dialect, messages);
-  };
   const receive = (event: JobEvent, firstChoice: number, crLf: boolean) => {
     if (event.type === "tokens") return;
     const choice = firstChoice + event.choice;
@@ -60,20 +89,22 @@ export async function complete(
     }
   };
 
-  const owner = ownerOf(request);
-  const signal = whileConnected(response);
-  await Promise.all(
-    jobs.map(({ task, crLf }, index) =>
-      dispatcher.run(card.fingerprint, { owner, task }, (event) => receive(event, index * task.choices, crLf), signal),
-    ),
-  );
-  if (!stream) return void response.json(exchange.whole(choices, reply));
-  send(stream.last?.(choices, reply));
-  response.end(dialect.framing.trailer);
+  // When one of a request's prompts fails, the others must not write into the next attempt's reply.
+  const wanted = new AbortController();
+  setMaxListeners(0, wanted.signal);
+  connected.throwIfAborted();
+  connected.addEventListener("abort", () => wanted.abort(connected.reason));
+  const runs = jobs.map(({ task, marks, crLf }, index) => {
+    const emit = (event: JobEvent) => receive(event, index * task.choices, crLf);
+    return dispatcher.run(card.fingerprint, { owner, task, marks }, emit, wanted.signal);
+  });
+  await Promise.all(runs).finally(() => wanted.abort("over"));
+  return { choices, reply };
 }
 
 /** The headers wait for the first message, so that an earlier failure can still have its own status. */
 function writeFrames(response: Response, { framing }: Dialect, messages: unknown[]): void {
+  if (response.writableLength > MAX_UNREAD_BYTES) return void response.destroy();
   if (!response.headersSent) {
     // The last one tells nginx not to buffer.
     response.writeHead(200, {

@@ -1,39 +1,68 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Dispatcher } from "../queue/transport.ts";
+import { type AccessSettings, checkExposure } from "./access/exposure.ts";
+import { keyGuard, keylessGuard } from "./access/guard.ts";
+import { Keyring } from "./access/keyring.ts";
 import { createApp } from "./app.ts";
+import type { Split } from "./routing/aliases.ts";
 import { Router } from "./routing/router.ts";
 
-export interface GatewaySettings {
-  host: string;
+export interface GatewaySettings extends AccessSettings {
   port: number;
-  /** Where requests go that name no pool. */
+  /** The pool or alias of requests that name none. */
   pool: string;
+  aliases?: Map<string, Split>;
   maxTokens: number;
 }
 
 export interface Gateway {
   url: string;
+  /** Says that it is not ready, and goes on serving until the load balancer has taken the hint. */
+  leaveRotation(): Promise<void>;
   /** Stops listening, and waits for the requests under way. */
   close(): Promise<void>;
 }
 
 /** Longer than the minute for which proxies keep a connection idle, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 75_000;
+/** A gateway that has had no request for this long is out of rotation. */
+const QUIET_MS = 500;
+const MAX_LEAVING_MS = 5_000;
 
 export async function startGateway(settings: GatewaySettings, dispatcher: Dispatcher, log: Logger): Promise<Gateway> {
-  const { host, port, pool, maxTokens } = settings;
-  const router = new Router(dispatcher, pool);
-  const app = createApp({ dispatcher, router, guard: (_request, _response, next) => next(), maxTokens }, log);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, app).listen(port, host);
+  const { host, port, pool, aliases, maxTokens, keysFile, access } = settings;
+  await checkExposure(settings);
+  const keyring = keysFile ? await Keyring.open(keysFile, log) : undefined;
+  const guard = keyring ? keyGuard(keyring, dispatcher) : keylessGuard({ anyHost: access === "open" });
+  let leaving = false;
+  let lastRequestMs = -Infinity;
+  const isReady = () => dispatcher.connected && !leaving;
+  const app = createApp({ dispatcher, router: new Router(dispatcher, pool, aliases), guard, isReady, maxTokens }, log);
+
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    if (request.method === "POST") lastRequestMs = performance.now();
+    // A connection that is closed while idle may cross with the client's next request. One that ends with a reply cannot.
+    if (leaving) response.setHeader("Connection", "close");
+    app(request, response);
+  }).listen(port, host);
   await once(server, "listening").catch((cause: Error) => {
+    keyring?.close();
     throw new Error(`Cannot listen on ${host}:${port} (${cause.message}). Choose another --port or --host.`, { cause });
   });
+
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async leaveRotation() {
+      leaving = true;
+      const latestMs = performance.now() + MAX_LEAVING_MS;
+      while (performance.now() < Math.min(latestMs, lastRequestMs + QUIET_MS)) await sleep(50);
+    },
     async close() {
+      keyring?.close();
       // Closing only drops the connections that are idle at that moment.
       const sweep = setInterval(() => server.closeIdleConnections(), 50);
       await once(server.close(), "close");

@@ -1,15 +1,10 @@
 import { type FailureCode, JobError } from "../queue/job.ts";
+import { OverShare } from "../queue/transport.ts";
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 
 export type ErrorCode =
-  | FailureCode
-  | "invalid_request"
-  | "too_large"
-  | "not_found"
-  | "unauthorized"
-  | "forbidden"
-  | "rate_limited";
+  FailureCode | "invalid_request" | "too_large" | "not_found" | "unauthorized" | "forbidden" | "rate_limited";
 
 const STATUS_OF: Record<ErrorCode, number> = {
   invalid_request: 400,
@@ -47,6 +42,7 @@ export function invalidField(field: string, problem: string): HttpError {
 /** Nothing for an error that is the gateway's own fault. */
 export function toHttpError(error: unknown): HttpError | undefined {
   if (error instanceof HttpError) return error;
+  if (error instanceof OverShare) return new HttpError("rate_limited", error.message);
   if (error instanceof JobError) return new HttpError(error.code, error.message);
   const { type, status = 500, message = "" } = error as { type?: string; status?: number; message?: string };
   if (type === "entity.too.large") {

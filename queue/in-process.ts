@@ -1,40 +1,50 @@
-import { JobError } from "./job.ts";
-import { type Consumer, type Dispatcher, MAX_QUEUE_WAIT_MS, QUEUE_TIMEOUT_MESSAGE } from "./transport.ts";
+import { Admission, type Admitted, DEFAULT_DEADLINES } from "./admission.ts";
+import { hasRoomFor } from "./fairness.ts";
+import { Tally } from "./tally.ts";
+import type { Consumer, Dispatcher } from "./transport.ts";
 
 /** The queue of `midfill serve`: one consumer, in this process. */
-export function inProcessQueue(consumer: Consumer): Dispatcher {
-  const waiting = new Set<() => void>();
-  let held = 0;
+export function inProcessQueue(consumer: Consumer, deadlines = DEFAULT_DEADLINES): Dispatcher {
+  const admission = new Admission(deadlines, () => consumer.capacity);
+  const waiting = new Map<Admitted, () => void>();
+  const held = new Tally();
+  const windows = new Map<string, { count: number; endMs: number }>();
 
-  const takeTurn = (signal: AbortSignal) =>
-    new Promise<void>((resolve, reject) => {
-      const leave = (settle: () => void) => {
-        waiting.delete(start);
-        clearTimeout(timer);
-        signal.removeEventListener("abort", hangUp);
-        settle();
-      };
-      const start = () => leave(resolve);
-      const hangUp = () => leave(() => reject(signal.reason));
-      const giveUp = () => leave(() => reject(new JobError("unavailable", QUEUE_TIMEOUT_MESSAGE)));
-      const timer = setTimeout(giveUp, MAX_QUEUE_WAIT_MS);
-      signal.addEventListener("abort", hangUp);
-      waiting.add(start);
+  function givePlaces(): void {
+    for (const [admitted, proceed] of [...waiting].sort(([a], [b]) => a.priority - b.priority)) {
+      if (!hasRoomFor(admitted.job.owner, held, consumer.capacity)) continue;
+      waiting.delete(admitted);
+      held.add(admitted.job.owner, 1);
+      proceed();
+    }
+  }
+
+  async function deliver(admitted: Admitted): Promise<void> {
+    const { job, emit, signal } = admitted;
+    await new Promise<void>((resolve, reject) => {
+      waiting.set(admitted, resolve);
+      signal.addEventListener("abort", () => waiting.delete(admitted) && reject(signal.reason));
+      givePlaces();
     });
+    try {
+      admitted.start();
+      await consumer.run(job, emit, signal);
+    } finally {
+      held.add(job.owner, -1);
+      givePlaces();
+    }
+  }
 
   return {
+    connected: true,
     models: () => [{ card: consumer.card, workers: 1 }],
-    async run(_fingerprint, job, emit, signal) {
-      signal.throwIfAborted();
-      if (held < consumer.capacity) held++;
-      else await takeTurn(signal);
-      try {
-        await consumer.run(job, emit, signal);
-      } finally {
-        const [next] = waiting;
-        if (next) next();
-        else held--;
-      }
+    run: (_fingerprint, job, emit, signal) => admission.run(job, emit, signal, deliver),
+    async count(name, windowMs) {
+      const nowMs = performance.now();
+      const last = windows.get(name);
+      const window = last && last.endMs > nowMs ? last : { count: 0, endMs: nowMs + windowMs };
+      windows.set(name, window);
+      return { count: ++window.count, remainingMs: window.endMs - nowMs };
     },
     close: async () => {},
   };

@@ -1,3 +1,6 @@
+/** Raise it with any change to a job, an event or a model card that the last release would misread. */
+export const JOB_FORMAT = 1;
+
 /** Only a marker becomes a special token. Text stays text, whatever it spells. */
 export type Part = { marker: string } | { tokens: number[] } | { text: string; role?: TextRole };
 
@@ -84,6 +87,17 @@ export interface Job {
   /** Nothing that is cached for one owner serves another. */
   owner: string;
   task: Task;
+  /** Jobs that have a mark in common are likely to have a cache in common. */
+  marks?: string[];
+}
+
+const MAX_SHORT_ANSWER_TOKENS = 256;
+
+/** Whether someone waits for it between two keys. A fill-in ends early, however many tokens its plugin allows. */
+export function isKeystroke(task: Task): boolean {
+  if (task.kind !== "complete") return true;
+  const { maxTokens } = task.limits;
+  return maxTokens > 0 && (task.surroundings !== undefined || maxTokens <= MAX_SHORT_ANSWER_TOKENS);
 }
 
 export interface Piece {

@@ -1,4 +1,4 @@
-import type { Job, JobEvent } from "./job.ts";
+import { type Job, JobError, type JobEvent } from "./job.ts";
 import type { ModelCard } from "./model-card.ts";
 
 /**
@@ -13,10 +13,20 @@ export interface KnownModel {
   workers: number;
 }
 
+export interface WindowCount {
+  count: number;
+  /** Until the count starts over. */
+  remainingMs: number;
+}
+
 /** The gateway's end of the queue. */
 export interface Dispatcher {
+  /** Whether the queue can be reached, workers or none. */
+  readonly connected: boolean;
   models(): KnownModel[];
   run(fingerprint: string, ...job: Parameters<RunJob>): Promise<void>;
+  /** Adds one to a count that all gateways share, and that lasts for `windowMs`. */
+  count(name: string, windowMs: number): Promise<WindowCount>;
   close(): Promise<void>;
 }
 
@@ -28,6 +38,20 @@ export interface Consumer {
   run: RunJob;
 }
 
-/** How long a job may wait for a worker to take it. */
-export const MAX_QUEUE_WAIT_MS = 30_000;
-export const QUEUE_TIMEOUT_MESSAGE = `Every worker stayed busy for ${MAX_QUEUE_WAIT_MS / 1000} s`;
+/** The job's worker went away. Another may well answer it. */
+export class Interrupted extends JobError {
+  /** Whether the worker had the job, which may then be what killed it. */
+  readonly started: boolean;
+
+  constructor(started: boolean) {
+    super("unavailable", "The worker that held this request went away");
+    this.started = started;
+  }
+}
+
+/** The job's owner already has its share of the queue. */
+export class OverShare extends JobError {
+  constructor() {
+    super("unavailable", "This key has too many requests under way");
+  }
+}

@@ -1,55 +1,53 @@
-import { randomUUID } from "node:crypto";
-import { Worker } from "bullmq";
+import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
-import { type Job, JobError } from "../job.ts";
+import { JOB_FORMAT, type Job, JobError } from "../job.ts";
+import { Tally } from "../tally.ts";
 import type { Consumer } from "../transport.ts";
+import { MARK_LIFETIME } from "./affinity.ts";
+import { Intake } from "./intake.ts";
 import { Link } from "./link.ts";
+import { Presence } from "./presence.ts";
 import {
-  HEARTBEAT_MS,
+  CARDS,
+  channels,
   type Heartbeat,
-  names,
-  SILENCE_MS,
+  queues,
   type Ticket,
   type ToGateway,
   type ToWorker,
+  type WorkerHeartbeat,
 } from "./protocol.ts";
 
+const MAX_WARM_MARKS = 2_048;
+
 /** A claimed ticket, from the claim until its job ends. */
-interface Claim {
-  gateway: string;
-  cancel: AbortController;
-  /** Gives the place up should the gateway never send the job. */
-  handOverTimer: NodeJS.Timeout;
+interface Claim extends Ticket {
+  /** Set once the job has come. */
+  running?: AbortController;
 }
 
-/** The worker's end of the Redis queue. It fetches by hand, and so takes a ticket only when it has room for the job. */
+/** The worker's end of the Redis queue. */
 export class RedisConsumer {
-  readonly #id = randomUUID();
   readonly #link: Link;
   readonly #consumer: Consumer;
   readonly #log: Logger;
-  readonly #tickets: Worker<Ticket>;
+  readonly #intake: Intake;
+  readonly #gateways: Presence;
   readonly #claims = new Map<string, Claim>();
-  #heartbeat: NodeJS.Timeout | undefined;
-  #fetching: Promise<void> | undefined;
-  #ticketsMayWait = true;
+  readonly #held = new Tally();
+  readonly #warmMarks = new LRUCache<string, true>({ ...MARK_LIFETIME, max: MAX_WARM_MARKS });
   #onDrained: (() => void) | undefined;
 
   static async connect(url: string, consumer: Consumer, log: Logger): Promise<RedisConsumer> {
     const link = await Link.open(url, log);
     const self = new RedisConsumer(link, consumer, log);
-    await link.listen(names.inbox(self.#id), (message: ToWorker) => self.#hear(message));
-    await link.listen(names.wake(consumer.card.fingerprint), () => self.#wake());
-    await link.listen(names.rollCall, () => void self.#announce());
-    await self.#tickets.startStalledCheckTimer();
-    await self.#storeCard();
-    await self.#announce();
-    link.commands.on("ready", () => void self.#storeCard().catch(() => {}));
-    self.#heartbeat = setInterval(() => {
-      void self.#announce();
-      // In case a wake-up was lost.
-      self.#wake();
-    }, HEARTBEAT_MS);
+    await link.receive((message: ToWorker) => self.#hear(message));
+    await link.listen(channels.gateways, (heartbeat: Heartbeat, gateway) => self.#gateways.hear(gateway, heartbeat));
+    await link.listen(channels.wake(queues.shared(consumer.card.fingerprint)), () => self.#intake.wake());
+    await link.listen(channels.rollCall, (_, gateway) => self.#answerRollCall(gateway));
+    link.on("pulse", () => void self.#announce());
+    link.on("restored", () => void self.#join());
+    await self.#join();
     return self;
   }
 
@@ -57,106 +55,102 @@ export class RedisConsumer {
     this.#link = link;
     this.#consumer = consumer;
     this.#log = log;
-    this.#tickets = new Worker<Ticket>(consumer.card.fingerprint, null, {
-      connection: link.commands,
-      prefix: link.prefix,
-    });
-    this.#tickets.on("error", (error) => log.debug({ reason: error.message }, "queue error"));
-    link.onLost(() => {
-      for (const id of this.#claims.keys()) this.#release(id);
-    });
+    this.#intake = new Intake(link, consumer, this.#held, (...ticket) => this.#claim(...ticket), log);
+    this.#gateways = new Presence(link, (gone) => this.#cancel(({ gateway }) => gateway === gone));
+    link.on("lost", () => this.#cancel(() => true));
   }
 
   /** Takes no more jobs, finishes those that it holds, and disconnects. */
   async close(): Promise<void> {
+    await this.#intake.close();
     const drained = new Promise<void>((resolve) => (this.#onDrained = resolve));
     await this.#announce();
-    await this.#fetching;
     if (this.#claims.size > 0) await drained;
-    clearInterval(this.#heartbeat);
-    await this.#tickets.close(true);
+    // Once this is through, so is the last answer.
+    await this.#announce();
     this.#link.close();
   }
 
-  #announce(): Promise<boolean> {
-    const heartbeat: Heartbeat = {
-      worker: this.#id,
-      card: this.#consumer.card,
-      draining: this.#onDrained !== undefined,
-    };
-    return this.#link.send(names.heartbeats, heartbeat);
-  }
-
-  async #storeCard(): Promise<void> {
+  /** The card outlives the worker, so that a gateway can list the models of a pool at zero. */
+  async #join(): Promise<void> {
     const { card } = this.#consumer;
-    await this.#link.commands.hset(this.#link.key(names.cards), card.pool, JSON.stringify(card));
+    await this.#link.commands.hset(this.#link.key(CARDS), card.pool, JSON.stringify(card)).catch(() => {});
+    await this.#announce();
+    this.#intake.wake();
   }
 
-  #wake(): void {
-    this.#ticketsMayWait = true;
-    this.#fetch();
+  #announce(): Promise<boolean> {
+    const { card, capacity } = this.#consumer;
+    const state = { outages: this.#link.outages, jobs: this.#claims.size, draining: this.#onDrained !== undefined };
+    const heartbeat: WorkerHeartbeat = { format: JOB_FORMAT, card, capacity, ...state };
+    return this.#link.broadcast(channels.workers, heartbeat);
   }
 
-  #fetch(): void {
-    if (this.#fetching || this.#onDrained || !this.#ticketsMayWait) return;
-    if (this.#claims.size >= this.#consumer.capacity) return;
-    this.#ticketsMayWait = false;
-    this.#fetching = this.#claimNext()
-      .catch((error: Error) => this.#log.debug({ reason: error.message }, "could not fetch a ticket"))
-      .finally(() => {
-        this.#fetching = undefined;
-        this.#fetch();
-      });
+  #answerRollCall(gateway: string): void {
+    this.#send(gateway, { type: "warm", marks: [...this.#warmMarks.keys()] });
+    void this.#announce();
   }
 
-  async #claimNext(): Promise<void> {
-    const ticket = await this.#tickets.getNextJob(this.#id, { block: false });
-    const id = ticket?.id;
-    if (id === undefined) return;
-    this.#ticketsMayWait = true;
-    const handOverTimer = setTimeout(() => this.#release(id), SILENCE_MS);
-    this.#claims.set(id, { gateway: ticket.data.gateway, cancel: new AbortController(), handOverTimer });
-    await this.#send({ type: "claim", id, worker: this.#id });
-    // The ticket has done its work. From here on, the gateway watches over the job.
-    await ticket.moveToCompleted(null, this.#id, false);
+  #claim(id: string, ticket: Ticket, queue: string): void {
+    // A job that waits has a ticket in both queues.
+    if (this.#claims.has(id)) return;
+    this.#claims.set(id, { ...ticket });
+    this.#held.add(ticket.owner, 1);
+    this.#gateways.expect(ticket.gateway);
+    this.#send(ticket.gateway, { type: "claim", id, queue });
   }
 
   #hear(message: ToWorker): void {
-    if (message.type === "cancel") this.#release(message.id);
-    else void this.#run(message.id, message.job);
+    switch (message.type) {
+      case "knock":
+        return this.#intake.knock(message.owner);
+      case "job":
+        return void this.#run(message.id, message.format, message.job);
+      case "cancel":
+        return this.#release(message.id);
+    }
   }
 
-  async #run(id: string, job: Job): Promise<void> {
+  async #run(id: string, format: number, job: Job): Promise<void> {
     const claim = this.#claims.get(id);
     if (!claim) return;
-    clearTimeout(claim.handOverTimer);
-    const { signal } = claim.cancel;
+    claim.running = new AbortController();
+    const { signal } = claim.running;
+    const reply = (message: ToGateway) => signal.aborted || this.#send(claim.gateway, message);
     try {
-      await this.#consumer.run(job, (event) => void this.#send({ type: "event", id, event }), signal);
-      await this.#send({ type: "done", id });
+      if (format !== JOB_FORMAT) {
+        throw new JobError("unavailable", `The worker reads job format ${JOB_FORMAT}, and was sent format ${format}`);
+      }
+      for (const mark of job.marks ?? []) this.#warmMarks.set(mark, true);
+      await this.#consumer.run(job, (event) => void reply({ type: "event", id, event }), signal);
+      reply({ type: "done", id });
     } catch (error) {
-      if (signal.aborted) return;
-      if (!(error instanceof JobError)) this.#log.error({ err: error }, "a job failed");
+      if (!signal.aborted && !(error instanceof JobError)) this.#log.error({ err: error }, "a job failed");
       const { code, message } = error instanceof JobError ? error : new JobError("failed", "The worker failed");
-      await this.#send({ type: "error", id, code, message });
+      reply({ type: "error", id, code, message });
     } finally {
       this.#release(id);
     }
   }
 
-  /** A gateway that does not hear has gone, and nobody is left to read the answer. */
-  async #send(message: ToGateway): Promise<void> {
-    const claim = this.#claims.get(message.id);
-    if (claim && !(await this.#link.send(names.inbox(claim.gateway), message))) this.#release(message.id);
+  /** A gateway that does not hear has gone, and nobody is left to read its answers. */
+  #send(gateway: string, message: ToGateway): void {
+    void this.#link.send(gateway, message).then((heard) => heard || this.#gateways.drop(gateway));
+  }
+
+  #cancel(affected: (claim: Claim) => boolean): void {
+    for (const [id, claim] of this.#claims) if (affected(claim)) this.#release(id);
   }
 
   #release(id: string): void {
     const claim = this.#claims.get(id);
     if (!claim) return;
     this.#claims.delete(id);
-    clearTimeout(claim.handOverTimer);
-    claim.cancel.abort();
+    this.#held.add(claim.owner, -1);
+    claim.running?.abort("released");
     if (this.#claims.size === 0) this.#onDrained?.();
-    this.#fetch();
+    // A stale ticket may have used up the knock of a live one.
+    if (claim.running) this.#intake.fetch();
+    else this.#intake.knock(claim.owner);
   }
 }

@@ -1,95 +1,140 @@
 import { randomUUID } from "node:crypto";
-import { Queue } from "bullmq";
+import { once } from "node:events";
 import type { Logger } from "pino";
-import { type Job, JobError, type JobEvent } from "../job.ts";
-import { type Dispatcher, type KnownModel, MAX_QUEUE_WAIT_MS, QUEUE_TIMEOUT_MESSAGE } from "../transport.ts";
+import { Admission, type Admitted, DEFAULT_DEADLINES, type Deadlines } from "../admission.ts";
+import { JOB_FORMAT, JobError } from "../job.ts";
+import { type Dispatcher, Interrupted, type KnownModel, type RunJob, type WindowCount } from "../transport.ts";
+import { Affinity, type Placement } from "./affinity.ts";
 import { Link } from "./link.ts";
-import { names, type Ticket, type ToGateway, type ToWorker } from "./protocol.ts";
+import { channels, type Heartbeat, queues, type ToGateway, type ToWorker } from "./protocol.ts";
 import { Roster } from "./roster.ts";
+import { Tickets } from "./tickets.ts";
 
-interface Pending {
-  job: Job;
-  emit(event: JobEvent): void;
+/** A cold start costs more than this, so a job waits as long for its warm worker before any other may take it. */
+const WARM_WAIT_MS = 100;
+
+interface Pending extends Admitted {
+  /** The warm worker, until one has claimed the job. */
+  worker: string;
+  claimed: boolean;
+  /** The queues that hold a ticket for it. */
+  queues: Set<string>;
   resolve(): void;
   reject(error: unknown): void;
-  queueTimer: NodeJS.Timeout;
-  /** Set once a worker has claimed the ticket. */
-  worker?: string;
 }
 
 const redisDown = () => new JobError("unavailable", "The gateway cannot reach Redis");
-const workerLost = () => new JobError("unavailable", "The worker that held this request went away");
 
 /** The gateway's end of the Redis queue. */
 export class RedisDispatcher implements Dispatcher {
-  readonly #id = randomUUID();
   readonly #link: Link;
-  readonly #roster = new Roster((worker) => this.#reject(workerLost(), (pending) => pending.worker === worker));
-  readonly #queues = new Map<string, Queue<Ticket>>();
+  readonly #tickets: Tickets;
+  readonly #roster: Roster;
+  readonly #admission: Admission;
+  readonly #affinity = new Affinity((placement) => void this.#link.broadcast(channels.placements, placement));
   readonly #pending = new Map<string, Pending>();
 
-  static async connect(url: string, log: Logger): Promise<RedisDispatcher> {
+  static async connect(url: string, log: Logger, deadlines = DEFAULT_DEADLINES): Promise<RedisDispatcher> {
     const link = await Link.open(url, log);
-    const dispatcher = new RedisDispatcher(link);
-    await link.listen(names.inbox(dispatcher.#id), (message: ToGateway) => dispatcher.#hear(message));
-    await dispatcher.#roster.join(link);
-    return dispatcher;
+    const self = new RedisDispatcher(link, log, deadlines);
+    await link.receive((message: ToGateway, worker) => self.#hear(worker, message));
+    await link.listen(channels.placements, (placement: Placement) => self.#affinity.learn(placement));
+    await self.#roster.join();
+    // By the next pulse, the workers have answered.
+    if (await link.broadcast(channels.rollCall, null)) await once(link, "pulse");
+    return self;
   }
 
-  private constructor(link: Link) {
+  private constructor(link: Link, log: Logger, deadlines: Deadlines) {
     this.#link = link;
-    link.onLost(() => this.#reject(redisDown(), () => true));
+    this.#tickets = new Tickets(link);
+    this.#roster = new Roster(link, log, {
+      draining: (worker) => this.#interrupt((pending) => pending.worker === worker && !pending.claimed),
+      gone: (worker) => {
+        this.#interrupt((pending) => pending.worker === worker);
+        this.#affinity.forget(worker);
+        void this.#tickets.discard(queues.own(worker));
+      },
+    });
+    this.#admission = new Admission(deadlines, () =>
+      this.#roster.serving.reduce((places, { capacity }) => places + capacity, 0),
+    );
+    link.on("pulse", () => void link.broadcast(channels.gateways, { outages: link.outages } satisfies Heartbeat));
+    link.on("lost", () => {
+      for (const pending of this.#pending.values()) pending.reject(redisDown());
+    });
+  }
+
+  get connected(): boolean {
+    return this.#link.connected;
   }
 
   models(): KnownModel[] {
-    const models = this.#roster.models();
-    return this.#link.connected ? models : models.map(({ card }) => ({ card, workers: 0 }));
+    return this.#roster.models();
   }
 
-  async run(fingerprint: string, job: Job, emit: (event: JobEvent) => void, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    if (!this.#link.connected) throw redisDown();
+  run(fingerprint: string, ...[job, emit, signal]: Parameters<RunJob>): Promise<void> {
+    return this.#admission.run(job, emit, signal, (admitted) => this.#deliver(fingerprint, admitted));
+  }
+
+  async count(name: string, windowMs: number): Promise<WindowCount> {
+    const key = this.#link.key(`count:${name}`);
+    const transaction = this.#link.commands.multi().set(key, 0, "PX", windowMs, "NX").incr(key).pttl(key);
+    const replies = this.connected ? await transaction.exec().catch(() => null) : null;
+    const [, count, remainingMs] = replies?.map(([, reply]) => reply) ?? [];
+    if (typeof count !== "number" || typeof remainingMs !== "number") throw redisDown();
+    return { count, remainingMs };
+  }
+
+  async close(): Promise<void> {
+    await this.#tickets.close();
+    this.#link.close();
+  }
+
+  async #deliver(fingerprint: string, admitted: Admitted): Promise<void> {
+    if (!this.connected) throw redisDown();
+    const { job, signal } = admitted;
+    const workers = this.#roster.serving.filter(({ card }) => card.fingerprint === fingerprint);
+    const worker = this.#affinity.choose(job.marks ?? [], workers)?.id;
+    if (worker === undefined) throw new JobError("unavailable", "No worker is serving this model");
+
     const id = randomUUID();
-    const queue = this.#queueOf(fingerprint);
-    const hangUp = () => this.#pending.get(id)?.reject(signal.reason);
+    const shared = queues.shared(fingerprint);
+    const spill = () => this.#offer(id, shared, () => void this.#link.broadcast(channels.wake(shared), null));
+    const spillTimer = setTimeout(() => void spill(), WARM_WAIT_MS);
     try {
       await new Promise<void>((resolve, reject) => {
-        const queueTimer = setTimeout(
-          () => reject(new JobError("unavailable", QUEUE_TIMEOUT_MESSAGE)),
-          MAX_QUEUE_WAIT_MS,
-        );
-        this.#pending.set(id, { job, emit, resolve, reject, queueTimer });
-        signal.addEventListener("abort", hangUp);
-        queue
-          .add("job", { gateway: this.#id }, { jobId: id })
-          .then(() => this.#link.send(names.wake(fingerprint), null))
-          .catch(() => reject(redisDown()));
+        this.#pending.set(id, { ...admitted, worker, claimed: false, queues: new Set(), resolve, reject });
+        signal.addEventListener("abort", () => reject(signal.reason));
+        void this.#offer(id, queues.own(worker), () => this.#send(worker, { type: "knock", owner: job.owner }));
       });
     } catch (error) {
-      const worker = this.#pending.get(id)?.worker;
-      if (worker) void this.#send(worker, { type: "cancel", id });
-      // Should this fail, the worker that claims the ticket is told to drop it.
-      else queue.remove(id).catch(() => {});
+      const pending = this.#pending.get(id);
+      if (pending?.claimed) this.#send(pending.worker, { type: "cancel", id });
       throw error;
     } finally {
-      signal.removeEventListener("abort", hangUp);
-      clearTimeout(this.#pending.get(id)?.queueTimer);
+      clearTimeout(spillTimer);
+      this.#withdrawTickets(id);
       this.#pending.delete(id);
     }
   }
 
-  async close(): Promise<void> {
-    this.#roster.close();
-    await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
-    this.#link.close();
+  /** The ticket and the word of it go out together, which saves a round trip. */
+  async #offer(id: string, queue: string, tell: () => void): Promise<void> {
+    await this.#tickets.open(queue);
+    const pending = this.#pending.get(id);
+    if (!pending || pending.claimed) return;
+    pending.queues.add(queue);
+    this.#tickets.add(queue, id, { gateway: this.#link.id, owner: pending.job.owner }, pending.priority);
+    tell();
   }
 
-  #hear(message: ToGateway): void {
-    const { id } = message;
-    const pending = this.#pending.get(id);
+  #hear(worker: string, message: ToGateway): void {
+    if (message.type === "warm") return this.#affinity.learn({ worker, marks: message.marks, newcomer: false });
+    const pending = this.#pending.get(message.id);
     switch (message.type) {
       case "claim":
-        return void this.#handOver(id, message.worker);
+        return this.#handOver(message.id, worker, message.queue);
       case "event":
         return pending?.emit(message.event);
       case "done":
@@ -99,35 +144,33 @@ export class RedisDispatcher implements Dispatcher {
     }
   }
 
-  async #handOver(id: string, worker: string): Promise<void> {
+  /** The first claim wins. */
+  #handOver(id: string, worker: string, queue: string): void {
     const pending = this.#pending.get(id);
-    if (!pending || pending.worker) return void this.#send(worker, { type: "cancel", id });
+    if (!pending || pending.claimed) return this.#send(worker, { type: "cancel", id });
+    const { job } = pending;
+    this.#send(worker, { type: "job", id, format: JOB_FORMAT, job });
+    if (worker !== pending.worker) this.#affinity.move({ worker, marks: job.marks ?? [], newcomer: false });
     pending.worker = worker;
-    clearTimeout(pending.queueTimer);
-    if (!(await this.#send(worker, { type: "job", id, job: pending.job }))) pending.reject(workerLost());
+    pending.claimed = true;
+    pending.start();
+    pending.queues.delete(queue);
+    this.#withdrawTickets(id);
   }
 
-  #send(worker: string, message: ToWorker): Promise<boolean> {
-    return this.#link.send(names.inbox(worker), message);
+  #withdrawTickets(id: string): void {
+    const holders = this.#pending.get(id)?.queues;
+    for (const queue of holders ?? []) this.#tickets.withdraw(queue, id);
+    holders?.clear();
   }
 
-  #reject(error: JobError, affected: (pending: Pending) => boolean): void {
+  #send(worker: string, message: ToWorker): void {
+    void this.#link.send(worker, message).then((heard) => heard || this.#roster.drop(worker));
+  }
+
+  #interrupt(affected: (pending: Pending) => boolean): void {
     for (const pending of this.#pending.values()) {
-      if (affected(pending)) pending.reject(error);
+      if (affected(pending)) pending.reject(new Interrupted(pending.claimed));
     }
-  }
-
-  #queueOf(fingerprint: string): Queue<Ticket> {
-    const queue =
-      this.#queues.get(fingerprint) ??
-      new Queue<Ticket>(fingerprint, {
-        connection: this.#link.commands,
-        prefix: this.#link.prefix,
-        defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
-        streams: { events: { maxLen: 100 } },
-        // The link reports the state of the connection.
-      }).on("error", () => {});
-    this.#queues.set(fingerprint, queue);
-    return queue;
   }
 }

@@ -1,95 +1,177 @@
-import { Redis } from "ioredis";
+import { EventEmitter, once } from "node:events";
+import { Redis, type RedisOptions } from "ioredis";
 import type { Logger } from "pino";
+import { parseRedisUrl } from "./address.ts";
+import { Seal } from "./seal.ts";
 
-const RECONNECT_MS = 200;
-const COMMAND_TIMEOUT_MS = 2_000;
+const PULSE_MS = 200;
+/** Ticks are counted, not time, so that a stall of this process is not taken for one of Redis. */
+const MAX_SILENT_TICKS = 4;
+const RECONNECT_MS = 100;
+const OPEN_TIMEOUT_MS = 10_000;
 
-/** One process's connections to Redis, and the messages that it sends and hears. */
-export class Link {
+const CLIENT_OPTIONS: RedisOptions = {
+  lazyConnect: true,
+  connectTimeout: 1_500,
+  disconnectTimeout: 0,
+  retryStrategy: () => RECONNECT_MS,
+  sentinelRetryStrategy: () => RECONNECT_MS,
+  sentinelCommandTimeout: 500,
+  autoResubscribe: false,
+  // A command that waited for Redis to come back would belong to a keystroke long past.
+  enableOfflineQueue: false,
+  autoResendUnfulfilledCommands: false,
+  maxRetriesPerRequest: 0,
+};
+
+type Listener = (message: never, sender: string) => void;
+
+/**
+ * One process's connections to Redis, and the messages that it sends and hears. It emits `pulse` each time that a message
+ * to itself has come back, and `lost` when they stop: whatever was in flight is then gone. `restored` follows.
+ */
+export class Link extends EventEmitter {
   readonly commands: Redis;
   /** Starts every key and channel. It holds the database's number, since channels are common to all databases. */
   readonly prefix: string;
+  connected = false;
+  outages = 0;
   readonly #subscriber: Redis;
-  readonly #listeners = new Map<string, (message: never) => void>();
-  readonly #outboxes = new Map<string, { messages: unknown[]; sent: Promise<boolean> }>();
+  readonly #log: Logger;
+  readonly #seal = new Seal();
+  readonly #listeners = new Map<string, Listener>();
+  readonly #outboxes = new Map<string, { messages: unknown[]; heard: Promise<boolean> }>();
+  readonly #ticker = setInterval(() => this.#tick(), PULSE_MS);
+  #silentTicks = 0;
 
   static async open(url: string, log: Logger): Promise<Link> {
-    const link = new Link(url, log);
-    const failure = new Promise<never>((_, reject) => link.commands.once("error", reject));
+    const { label, options } = parseRedisUrl(url);
+    const link = new Link({ ...CLIENT_OPTIONS, ...options }, log);
+    // It rejects with the connection's own error, which says more than that of `connect`.
+    const ready = (client: Redis) => once(client, "ready", { signal: AbortSignal.timeout(OPEN_TIMEOUT_MS) });
     try {
-      await Promise.race([failure, Promise.all([link.commands.connect(), link.#subscriber.connect()])]);
+      const clients = [link.commands, link.#subscriber];
+      for (const client of clients) client.connect().catch(() => {});
+      await Promise.all(clients.map(ready));
+      await link.listen(`pulse:${link.id}`, () => link.#hearPulse());
+      link.connected = true;
       return link;
-    } catch (cause) {
+    } catch (error) {
       link.close();
-      const { host, port } = link.commands.options;
-      throw new Error(`Cannot use Redis at ${host}:${port}: ${(cause as Error).message}. Check --redis-url.`, {
-        cause,
-      });
+      const { name, message } = error as Error;
+      const reason = name === "AbortError" ? "it does not answer" : message.replace(/\.$/, "");
+      throw new Error(`Cannot use Redis at ${label}: ${reason}. Check --redis-url.`);
     }
   }
 
-  private constructor(url: string, log: Logger) {
-    const options = { lazyConnect: true, maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS };
-    // A command that waited for Redis to come back would belong to a keystroke long past.
-    const prompt = {
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      commandTimeout: COMMAND_TIMEOUT_MS,
-    };
-    this.commands = new Redis(url, { ...options, ...prompt });
-    this.#subscriber = new Redis(url, options);
-    this.prefix = `midfill:${this.commands.options.db}`;
-
-    let connected = false;
-    this.commands.on("ready", () => (connected = true));
-    this.commands.on("reconnecting", () => {
-      if (connected) log.error("lost Redis; reconnecting");
-      connected = false;
-    });
+  private constructor(options: RedisOptions, log: Logger) {
+    super();
+    this.#log = log;
+    this.prefix = `midfill:${options.db}`;
+    this.commands = new Redis(options);
+    this.#subscriber = new Redis(options);
     for (const client of [this.commands, this.#subscriber]) {
       client.on("error", (error: Error) => log.debug({ reason: error.message }, "Redis error"));
+      client.on("close", () => this.#lose());
+      client.on("connect", () => (this.#silentTicks = 0));
     }
-    this.#subscriber.on("message", (channel, payload) => {
-      for (const message of JSON.parse(payload) as never[]) this.#listeners.get(channel)?.(message);
+    this.#subscriber.on("ready", () => {
+      if (this.#listeners.size > 0) this.#subscriber.subscribe(...this.#listeners.keys()).catch(() => {});
     });
+    this.#subscriber.on("messageBuffer", (channel, payload) => this.#hear(channel.toString(), payload));
   }
 
-  get connected(): boolean {
-    return this.commands.status === "ready" && this.#subscriber.status === "ready";
+  get id(): string {
+    return this.#seal.id;
   }
 
   key(name: string): string {
     return `${this.prefix}:${name}`;
   }
 
-  /** Messages in flight are lost with the connection. */
-  onLost(listener: () => void): void {
-    for (const client of [this.commands, this.#subscriber]) client.on("close", listener);
-  }
-
-  async listen(channel: string, listener: (message: never) => void): Promise<void> {
+  async listen(channel: string, listener: Listener): Promise<void> {
     this.#listeners.set(this.key(channel), listener);
     await this.#subscriber.subscribe(this.key(channel));
   }
 
-  /** Resolves to whether anyone heard. What is sent to one channel in one go travels as one message. */
-  send(channel: string, message: unknown): Promise<boolean> {
-    const outbox = this.#outboxes.get(channel) ?? { messages: [], sent: this.#flushSoon(channel) };
-    this.#outboxes.set(channel, outbox);
-    outbox.messages.push(message);
-    return outbox.sent;
+  /** Hears what is sent to this process alone. */
+  receive(listener: Listener): Promise<void> {
+    return this.listen(inbox(this.id), listener);
+  }
+
+  /** In the clear, so never for source text. */
+  broadcast(channel: string, message: unknown): Promise<boolean> {
+    return this.#post(channel, message, (text) => Buffer.from(text));
+  }
+
+  /** Resolves to false if the recipient has gone. */
+  send(recipient: string, message: unknown): Promise<boolean> {
+    return this.#post(inbox(recipient), message, (text) => this.#seal.close(recipient, text));
   }
 
   close(): void {
+    this.connected = false;
+    clearInterval(this.#ticker);
     this.commands.disconnect();
     this.#subscriber.disconnect();
   }
 
-  async #flushSoon(channel: string): Promise<boolean> {
-    await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
-    const payload = JSON.stringify(this.#outboxes.get(channel)?.messages);
-    this.#outboxes.delete(channel);
-    // The error of a failed command quotes its arguments, so it goes no further.
-    return (await this.commands.publish(this.key(channel), payload).catch(() => 0)) > 0;
+  /** What is posted to one channel in one go travels as one message. */
+  #post(channel: string, message: unknown, encode: (text: string) => Buffer): Promise<boolean> {
+    const flushSoon = async (messages: unknown[]) => {
+      await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+      this.#outboxes.delete(channel);
+      const payload = Buffer.concat([Buffer.from(this.id), encode(JSON.stringify(messages))]);
+      // A failure says nothing about the recipient: it is this link that is lost.
+      return (await this.commands.publish(this.key(channel), payload).catch(() => undefined)) !== 0;
+    };
+    const messages: unknown[] = [];
+    const outbox = this.#outboxes.get(channel) ?? { messages, heard: flushSoon(messages) };
+    this.#outboxes.set(channel, outbox);
+    outbox.messages.push(message);
+    return outbox.heard;
+  }
+
+  #hear(channel: string, payload: Buffer): void {
+    if (this.connected) this.#silentTicks = 0;
+    const sender = payload.toString("latin1", 0, this.id.length);
+    const body = payload.subarray(this.id.length);
+    try {
+      const text = channel === this.key(inbox(this.id)) ? this.#seal.open(sender, body) : body.toString();
+      for (const message of JSON.parse(text) as never[]) this.#listeners.get(channel)?.(message, sender);
+    } catch (error) {
+      // The error's own message may quote the text.
+      this.#log.warn({ channel, kind: (error as Error).name }, "could not handle a message");
+    }
+  }
+
+  #tick(): void {
+    if (++this.#silentTicks < MAX_SILENT_TICKS) return void this.broadcast(`pulse:${this.id}`, null);
+    this.#silentTicks = 0;
+    // A frozen server, or one behind a dead route, never closes the connection itself.
+    for (const client of [this.commands, this.#subscriber]) {
+      if (client.status === "ready" || client.status === "connect") client.disconnect(true);
+    }
+    this.#lose();
+  }
+
+  #hearPulse(): void {
+    if (!this.connected && this.commands.status === "ready") {
+      this.connected = true;
+      this.#silentTicks = 0;
+      this.#log.info("Redis is back");
+      this.emit("restored");
+    }
+    this.emit("pulse");
+  }
+
+  #lose(): void {
+    if (!this.connected) return;
+    this.connected = false;
+    this.outages++;
+    this.#log.error("lost Redis; reconnecting");
+    this.emit("lost");
   }
 }
+
+const inbox = (id: string) => `inbox:${id}`;

@@ -1,39 +1,58 @@
-import type { FailureCode, Job, JobEvent } from "../job.ts";
+import { type FailureCode, JOB_FORMAT, type Job, type JobEvent } from "../job.ts";
 import type { ModelCard } from "../model-card.ts";
 
 /**
  * BullMQ decides which worker gets which job, but what it stores is only this ticket. The prompt follows by pub/sub once
- * a worker has claimed it, so no source code is ever in Redis's keys, snapshots or logs of writes.
+ * a worker has claimed it, so no source code is ever in Redis's keys, snapshots or logs of writes. And since the gateway
+ * answers each claim, a job that was hung up on, timed out or taken by another worker never runs.
  */
 export interface Ticket {
   gateway: string;
+  owner: string;
 }
 
 export type ToGateway =
-  | { type: "claim"; id: string; worker: string }
+  | { type: "claim"; id: string; queue: string }
   | { type: "event"; id: string; event: JobEvent }
   | { type: "done"; id: string }
-  | { type: "error"; id: string; code: FailureCode; message: string };
+  | { type: "error"; id: string; code: FailureCode; message: string }
+  /** The answer to a roll call. */
+  | { type: "warm"; marks: string[] };
 
-export type ToWorker = { type: "job"; id: string; job: Job } | { type: "cancel"; id: string };
+export type ToWorker =
+  /** A ticket of this owner is in the worker's own queue. */
+  | { type: "knock"; owner: string }
+  | { type: "job"; id: string; format: number; job: Job }
+  | { type: "cancel"; id: string };
 
 export interface Heartbeat {
-  worker: string;
+  /** How often the sender has lost Redis, and with it every job that it had. */
+  outages: number;
+}
+
+export interface WorkerHeartbeat extends Heartbeat {
+  format: number;
   card: ModelCard;
+  capacity: number;
+  jobs: number;
   /** It finishes the jobs that it holds, and takes no more. */
   draining: boolean;
 }
 
-export const HEARTBEAT_MS = 400;
-/** A worker that has been silent for this long is taken for dead. */
-export const SILENCE_MS = 3_000;
-
-export const names = {
-  /** A hash of each pool's latest card. */
-  cards: "cards",
-  heartbeats: "heartbeats",
-  /** A new gateway asks every worker for a heartbeat. */
+export const channels = {
+  workers: "workers",
+  gateways: "gateways",
+  placements: "placements",
+  /** A new gateway asks every worker whose caches it holds. */
   rollCall: "roll-call",
-  wake: (fingerprint: string) => `wake:${fingerprint}`,
-  inbox: (process: string) => `inbox:${process}`,
+  /** A ticket is in this shared queue. */
+  wake: (queue: string) => `wake:${queue}`,
 };
+
+export const queues = {
+  own: (worker: string) => `worker-${worker}`,
+  shared: (fingerprint: string) => `model-${fingerprint}-${JOB_FORMAT}`,
+};
+
+/** A hash of each pool's latest card. */
+export const CARDS = `cards-${JOB_FORMAT}`;

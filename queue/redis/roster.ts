@@ -1,30 +1,56 @@
+import type { Logger } from "pino";
+import { JOB_FORMAT } from "../job.ts";
 import type { ModelCard } from "../model-card.ts";
 import type { KnownModel } from "../transport.ts";
 import type { Link } from "./link.ts";
-import { type Heartbeat, names, SILENCE_MS } from "./protocol.ts";
+import { Presence } from "./presence.ts";
+import { CARDS, channels, type WorkerHeartbeat } from "./protocol.ts";
+
+export interface Member extends WorkerHeartbeat {
+  id: string;
+}
+
+interface Departures {
+  draining(worker: string): void;
+  gone(worker: string): void;
+}
 
 /** A gateway's view of the fleet: who is alive, and which model each pool last ran. */
 export class Roster {
-  readonly #alive = new Map<string, Heartbeat & { silence: NodeJS.Timeout }>();
+  readonly #link: Link;
+  readonly #log: Logger;
+  readonly #departures: Departures;
+  readonly #presence: Presence;
+  readonly #serving = new Map<string, Member>();
   readonly #lastCardOfPool = new Map<string, ModelCard>();
-  readonly #onSilent: (worker: string) => void;
+  readonly #foreignFormats = new Set<number>();
 
-  constructor(onSilent: (worker: string) => void) {
-    this.#onSilent = onSilent;
+  constructor(link: Link, log: Logger, departures: Departures) {
+    this.#link = link;
+    this.#log = log;
+    this.#departures = departures;
+    this.#presence = new Presence(link, (worker) => {
+      if (this.#serving.delete(worker)) log.warn({ worker }, "lost a worker");
+      departures.gone(worker);
+    });
   }
 
-  async join(link: Link): Promise<void> {
-    for (const [pool, card] of Object.entries(await link.commands.hgetall(link.key(names.cards)))) {
+  async join(): Promise<void> {
+    for (const [pool, card] of Object.entries(await this.#link.commands.hgetall(this.#link.key(CARDS)))) {
       this.#lastCardOfPool.set(pool, JSON.parse(card) as ModelCard);
     }
-    await link.listen(names.heartbeats, (heartbeat: Heartbeat) => this.#hear(heartbeat));
-    await link.send(names.rollCall, null);
+    await this.#link.listen(channels.workers, (heartbeat: WorkerHeartbeat, worker) => this.#hear(worker, heartbeat));
+  }
+
+  /** The workers that take jobs. */
+  get serving(): Member[] {
+    return this.#link.connected ? [...this.#serving.values()] : [];
   }
 
   models(): KnownModel[] {
     const models = new Map<string, KnownModel>();
-    for (const { card, draining } of this.#alive.values()) {
-      if (!draining) models.set(card.fingerprint, { card, workers: (models.get(card.fingerprint)?.workers ?? 0) + 1 });
+    for (const { card } of this.serving) {
+      models.set(card.fingerprint, { card, workers: (models.get(card.fingerprint)?.workers ?? 0) + 1 });
     }
     const served = [...models.values()];
     const idle = [...this.#lastCardOfPool.values()].filter(
@@ -33,18 +59,24 @@ export class Roster {
     return [...served, ...idle.map((card) => ({ card, workers: 0 }))];
   }
 
-  close(): void {
-    for (const { silence } of this.#alive.values()) clearTimeout(silence);
+  /** For a worker that is known to be gone before its silence would tell. */
+  drop(worker: string): void {
+    this.#presence.drop(worker);
   }
 
-  #hear(heartbeat: Heartbeat): void {
-    const { worker, card } = heartbeat;
-    clearTimeout(this.#alive.get(worker)?.silence);
-    const silence = setTimeout(() => {
-      this.#alive.delete(worker);
-      this.#onSilent(worker);
-    }, SILENCE_MS);
-    this.#alive.set(worker, { ...heartbeat, silence });
-    this.#lastCardOfPool.set(card.pool, card);
+  #hear(id: string, heartbeat: WorkerHeartbeat): void {
+    const { format, card, draining } = heartbeat;
+    if (format !== JOB_FORMAT) return this.#passOver(format);
+    this.#presence.hear(id, heartbeat);
+    if (!draining) {
+      this.#serving.set(id, { ...heartbeat, id });
+      this.#lastCardOfPool.set(card.pool, card);
+    } else if (this.#serving.delete(id)) this.#departures.draining(id);
+  }
+
+  #passOver(format: number): void {
+    if (this.#foreignFormats.has(format)) return;
+    this.#foreignFormats.add(format);
+    this.#log.warn({ theirs: format, ours: JOB_FORMAT }, "workers of another job format get no jobs from this gateway");
   }
 }

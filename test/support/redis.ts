@@ -1,42 +1,29 @@
-import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { promisify } from "node:util";
-import { cached } from "./cache.ts";
 import { Child } from "./child.ts";
+import { findProgram } from "./program.ts";
 
-const run = promisify(execFile);
-
-async function findRedis(): Promise<string> {
-  try {
-    await run("redis-server", ["--version"]);
-    return "redis-server";
-  } catch {
-    const folder = await cached("redis", (path) =>
-      run("micromamba", ["create", "--yes", "--quiet", "--prefix", path, "--channel", "conda-forge", "redis-server"]),
-    );
-    return join(folder, "bin/redis-server");
-  }
-}
-
-const program = await findRedis().catch(
-  (cause) => new Error("The Redis tests need redis-server on PATH, or micromamba to fetch it with.", { cause }),
-);
-
-/** For `describe.skipIf`. Never true under CI, where `startRedis` fails instead. */
-export const redisMissing = program instanceof Error && !process.env.CI;
-if (redisMissing) console.warn(`Skipped: ${program}`);
+const program = await findProgram("redis-server");
+export const redisMissing = program.missing;
 
 /** Starts an empty Redis that saves nothing. Name the `port` of one that was stopped, to bring it back. */
-export async function startRedis(options: { port?: number } = {}) {
-  if (program instanceof Error) throw program;
+export async function startRedis(options: { port?: number; program?: string; flags?: string[] } = {}) {
   const port = options.port ?? (await freePort());
-  const flags = ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--appendonly", "no"];
-  const server = new Child(program, flags, { cwd: tmpdir() });
-  await server.waitFor(/Ready to accept connections/);
-  return { url: `redis://127.0.0.1:${port}`, port, stop: () => server.stop() };
+  const flags = [
+    "--bind",
+    "127.0.0.1",
+    "--port",
+    `${port}`,
+    "--save",
+    "",
+    "--appendonly",
+    "no",
+    ...(options.flags ?? []),
+  ];
+  const child = new Child(options.program ?? program.path(), flags, { cwd: tmpdir() });
+  await child.waitFor(/Ready to accept connections/);
+  return { url: `redis://127.0.0.1:${port}`, port, child, stop: async () => void (await child.stop()) };
 }
 
 /** Redis cannot choose a port itself: to it, 0 means none. */

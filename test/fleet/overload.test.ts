@@ -1,0 +1,32 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { MAX_WAITING_JOBS } from "../../queue/admission.ts";
+import { inProcessQueue } from "../../queue/in-process.ts";
+import type { RunJob } from "../../queue/transport.ts";
+import { ask, begin, instant, openGateway, statusOf } from "../access/gateway.ts";
+import { Puppet, textEvent } from "../queue/puppet.ts";
+
+test("a flood gets 429 beyond its share of the queue and 503 within it, each with Retry-After", async () => {
+  const url = await openGateway({}, inProcessQueue(new Puppet(1), { maxWaitMs: 1_500, deadlineMs: 1_500 }));
+  const answers = await Promise.all(Array.from({ length: MAX_WAITING_JOBS }, () => ask(url)));
+  const kinds = new Set(answers.map(({ status, headers }) => `${status} ${headers["retry-after"]}`));
+  expect(kinds).toEqual(new Set(["429 1", "503 1"]));
+});
+
+test("a client that stops reading its stream is dropped, and others are served meanwhile", async () => {
+  const chunk = "x".repeat(2 ** 16);
+  const limitBytes = 2 ** 26;
+  let sentBytes = 0;
+  let stopped = false;
+  const run: RunJob = async (job, emit, signal) => {
+    if (job.task.kind !== "complete" || !job.task.stream) return instant.run(job, emit, signal);
+    for (; !signal.aborted && sentBytes < limitBytes; sentBytes += chunk.length) await nextTurn(emit(textEvent(chunk)));
+    stopped = true;
+  };
+  const url = await openGateway({}, inProcessQueue({ ...instant, run }));
+  const unread = await begin(url, {}, { stream: true });
+  expect(await statusOf(url)).toBe(200);
+  await expect.poll(() => stopped).toBe(true);
+  unread.destroy();
+  expect(sentBytes).toBeLessThan(limitBytes);
+});
