@@ -1,0 +1,59 @@
+import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import type { Worker } from "../../worker/worker.ts";
+import { code } from "./code.ts";
+import { ask, ownWorker, startTinyWorker } from "./tiny-worker.ts";
+
+/** This process's open files in the memory volume. A tiny model's cache is 1 KB a token. */
+function parkedFiles() {
+  return readdirSync("/proc/self/fd")
+    .map((descriptor) => `/proc/self/fd/${descriptor}`)
+    .filter((path) => existsSync(path) && readlinkSync(path).startsWith("/dev/shm/"))
+    .map((path) => statSync(path));
+}
+
+const type = (worker: Worker, file: number, typed: string, { owner = "team", lines = 15 } = {}) =>
+  ask(worker, { owner, prefix: code(lines, file) + typed, suffix: "\n", maxTokens: 4 });
+
+describe.skipIf(process.platform !== "linux")("with more editors than slots", () => {
+  const files = [0, 1, 2, 3, 4, 5, 6, 7];
+
+  test("all stay warm, get the answers of a cold worker, and share nothing with another owner", async () => {
+    const worker = await ownWorker(["--slots", "2"]);
+    for (const file of files) await type(worker, file, "a");
+    for (const file of files) {
+      const warm = await type(worker, file, "aZ");
+      const cold = await type(worker, file, "aZ", { owner: `stranger ${file}` });
+      expect(warm.computedTokens).toBeLessThan(6);
+      expect(cold).toMatchObject({ text: warm.text, usage: { cachedTokens: 0 } });
+    }
+  });
+
+  test("the parked caches keep within --cache-mb, have no name, and go with the worker", async () => {
+    const worker = await startTinyWorker(["--slots", "1", "--cache-mb", "1"]);
+    for (const file of files) await type(worker, file, "a");
+    const parked = parkedFiles();
+    const [recent, evicted] = [await type(worker, 6, "aZ"), await type(worker, 0, "aZ")];
+    await worker.close();
+
+    expect(parked.length).toBeGreaterThan(1);
+    expect(parked.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(2 ** 20);
+    expect(parked.filter(({ nlink }) => nlink > 0)).toEqual([]);
+    expect(recent.computedTokens).toBeLessThan(6);
+    expect(evicted.computedTokens).toBeGreaterThan(150);
+    expect(parkedFiles()).toEqual([]);
+  });
+
+  test("with room for only one, the cache that is wanted is not evicted by the one that it replaces", async () => {
+    const worker = await ownWorker(["--slots", "1", "--cache-mb", "1"]);
+    for (const file of [0, 1]) await type(worker, file, "a", { lines: 55 });
+    expect((await type(worker, 0, "aZ", { lines: 55 })).computedTokens).toBeLessThan(6);
+  });
+
+  test("a cache beyond --cache-mb is not kept, and its editor is served cold", async () => {
+    const worker = await ownWorker(["--slots", "1", "--cache-mb", "1", "--prefix-tokens", "2000"]);
+    for (const file of [0, 1]) await type(worker, file, "a", { lines: 100 });
+    expect(parkedFiles()).toEqual([]);
+    expect((await type(worker, 0, "aZ", { lines: 100 })).computedTokens).toBeGreaterThan(1000);
+  });
+});
