@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Request, Response } from "express";
 import { z } from "zod";
 import type { JobEvent, Piece } from "../../../queue/job.ts";
-import { ownerOf } from "../../access/owner.ts";
+import { editorOf, ownerOf } from "../../access/owner.ts";
 import { type Services, whileConnected } from "../../complete.ts";
 import { flagField, maybe, modelField, readBody } from "../fields.ts";
 
@@ -31,7 +31,7 @@ export async function tokenize({ router, dispatcher }: Services, request: Reques
   const receive = (event: JobEvent) => {
     if (event.type === "tokens") pieces = event.pieces;
   };
-  const { fingerprint } = router.route(model);
+  const { fingerprint } = router.route(model, editorOf(request));
   await dispatcher.run(fingerprint, { owner: ownerOf(request), task }, receive, whileConnected(response));
   response.json({ tokens: pieces.map((piece) => (with_pieces ? describePiece(piece) : piece.id)) });
 }
