@@ -40,6 +40,7 @@ export class JobRunner {
     const hangUp = () => {
       for (const answer of answers) answer.fail(signal.reason);
     };
+    if (signal.aborted) hangUp();
     signal.addEventListener("abort", hangUp);
     await Promise.all(answers.map(({ done }) => done)).finally(() => signal.removeEventListener("abort", hangUp));
   }

@@ -1,9 +1,10 @@
-import type { ControlledEvaluateInputItem, Token } from "node-llama-cpp";
+import type { Token } from "node-llama-cpp";
 import type { OutputToken, Sampling } from "../../queue/job.ts";
 import type { Bytes } from "../model/token-bytes.ts";
 import type { Vocabulary } from "../model/vocabulary.ts";
 import type { FittedPrompt } from "../prompt/fitter.ts";
-import type { Prediction, Sampler } from "../sampling/sampler.ts";
+import type { Sampler } from "../sampling/sampler.ts";
+import type { Input, Prediction } from "../slots/evaluator.ts";
 
 export interface Output {
   token: Token;
@@ -77,20 +78,21 @@ export class Generation {
     reader.advance();
   }
 
-  /** The engine's input from token `start` to `end`, asking for the next token, and for the one after each of `draft`. */
-  input(start: number, end: number, draft: Token[]): ControlledEvaluateInputItem[] {
+  /** The tokens from `start` to `end`. If those are the last, it asks what follows them, and each token of `draft`. */
+  input(start: number, end: number, draft: Token[]): Input {
     const { sampler, sampling, prompt, vocabulary, warmUp } = this.spec;
-    const tokens = [...this.tokens, ...draft];
-    return tokens.slice(start, end + draft.length).map((token, offset) => {
-      const length = start + offset + 1;
-      if (warmUp || length < this.tokens.length) return token;
-      const stem = this.#stem.slice(vocabulary.bytesOf(tokens.slice(this.tokens.length, length)).length);
-      const penalisedFrom = Math.max(
-        length - sampling.penaltyTokens,
+    const tokens = [...this.tokens.slice(start, end), ...draft];
+    if (warmUp || end < this.tokens.length) return { tokens, questions: [] };
+    const questions = Array.from({ length: draft.length + 1 }, (_, accepted) => {
+      const drafted = draft.slice(0, accepted);
+      const from = Math.max(
+        end + accepted - sampling.penaltyTokens,
         sampling.penalisePrompt ? 0 : prompt.tokens.length,
       );
-      return [token, sampler.ask(stem, () => tokens.slice(penalisedFrom, length))];
+      const stem = this.#stem.slice(vocabulary.bytesOf(drafted).length);
+      return sampler.ask(stem, () => [...this.tokens, ...drafted].slice(from));
     });
+    return { tokens, questions };
   }
 
   /** Draws the next token, and lets the readers have it. */

@@ -27,7 +27,7 @@ export class Scheduler {
     this.#wanted.add(generation);
   }
 
-  /** By ascending slot, the only order in which the engine puts sequences in one pass. */
+  /** By ascending slot. */
   get running(): Running[] {
     return Array.from(this.#slotOf, ([generation, slot]) => ({ generation, slot })).sort(
       (a, b) => a.slot.id - b.slot.id,

@@ -131,13 +131,13 @@ export class StepLoop {
     for (const reader of generation.readers)
       reader.countComputed(Math.max(0, Math.min(end, prompt.tokens.length) - start));
 
-    for (const [index, prediction] of predictions.slice(known - 1 - start).entries()) {
-      if (!prediction || generation.ended) break;
+    for (const [index, prediction] of predictions.entries()) {
+      if (generation.ended) break;
       for (const twin of [generation, ...this.#scheduler.twinsOf(generation)]) twin.advance(prediction);
       if (generation.tokens[known + index] !== guesses[index]) break;
     }
     draft?.learn(generation.tokens.slice(known));
-    return input.length;
+    return input.tokens.length;
   }
 
   /** After a failed step no cache can be trusted. */

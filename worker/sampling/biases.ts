@@ -19,9 +19,8 @@ export class Biases {
   }
 
   /** Applies `logitBias`, and allows only the tokens that agree with `stem`. */
-  of(stem: Bytes, logitBias: [number, number][]): TokenBias | undefined {
-    if (stem === "" && logitBias.length === 0) return undefined;
-    if (stem.length !== 1 || logitBias.length > 0) return this.#make(stem, logitBias);
+  of(stem: Bytes, logitBias: [number, number][]): TokenBias {
+    if (stem.length > 1 || logitBias.length > 0) return this.#make(stem, logitBias);
     const bias = this.#byCharacter.get(stem) ?? this.#make(stem, []);
     this.#byCharacter.set(stem, bias);
     return bias;

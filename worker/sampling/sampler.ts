@@ -1,14 +1,12 @@
 import { hash } from "node:crypto";
-import type { ControlledEvaluateIndexOutput, ControlledEvaluateInputItem, Token } from "node-llama-cpp";
+import type { Token } from "node-llama-cpp";
 import type { OutputToken, Sampling, ScoredPiece } from "../../queue/job.ts";
 import type { Bytes } from "../model/token-bytes.ts";
 import type { Vocabulary } from "../model/vocabulary.ts";
+import type { Prediction, Question } from "../slots/evaluator.ts";
 import type { Biases } from "./biases.ts";
 import { type Candidate, keepShare, reweigh } from "./candidates.ts";
 import { stopWhenUnsure } from "./stop-when-unsure.ts";
-
-export type Question = Extract<ControlledEvaluateInputItem, unknown[]>[1];
-export type Prediction = ControlledEvaluateIndexOutput["next"];
 
 export interface Draw {
   token: Token;
@@ -37,18 +35,14 @@ export class Sampler {
 
   /** What to ask the engine about the next token, which has to agree with `stem`. */
   ask(stem: Bytes, penalised: () => Token[]): Question {
-    const { temperature, topK, stopWhenUnsure, ignoreEnd, logprobs, logitBias } = this.#sampling;
-    const { repeatPenalty: penalty, presencePenalty, frequencyPenalty } = this.#sampling;
+    const { repeatPenalty: penalty, presencePenalty, frequencyPenalty, logitBias } = this.#sampling;
     const penalises = penalty !== 1 || presencePenalty !== 0 || frequencyPenalty !== 0;
-    const options = {
-      tokenBias: this.#biases.of(stem, logitBias),
-      repeatPenalty: penalises ? { punishTokens: penalised, penalty, presencePenalty, frequencyPenalty } : undefined,
+    return {
+      topK: this.#candidatesNeeded(),
+      penalties: penalises ? { penalty, presencePenalty, frequencyPenalty } : undefined,
+      penalised: penalises ? penalised() : [],
+      bias: this.#biases.of(stem, logitBias),
     };
-    const needsAll = logprobs !== undefined || this.#endBias.size > 0;
-    if (temperature === 0 && !needsAll && !stopWhenUnsure && !ignoreEnd)
-      return { generateNext: { token: true, options } };
-    const ranked = needsAll || (ignoreEnd && topK === 1) ? WHOLE_VOCABULARY : topK;
-    return { generateNext: { probabilities: true, options: { ...options, temperature: 1, topP: 1, topK: ranked } } };
   }
 
   /** No draw means that the answer ends. One seed and position always give the same draw. */
@@ -61,6 +55,12 @@ export class Sampler {
     if (!ranked || !chosen) return { token };
     const alternatives = ranked.slice(0, logprobs).map((candidate) => this.#score(candidate));
     return { token, score: { ...this.#score(chosen), alternatives } };
+  }
+
+  #candidatesNeeded(): number | undefined {
+    const { temperature, topK, stopWhenUnsure, ignoreEnd, logprobs } = this.#sampling;
+    if (logprobs !== undefined || this.#endBias.size > 0 || (ignoreEnd && topK === 1)) return WHOLE_VOCABULARY;
+    return temperature > 0 || stopWhenUnsure || ignoreEnd ? topK : undefined;
   }
 
   #rank(probabilities: Map<Token, number>): Candidate[] {

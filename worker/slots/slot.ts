@@ -1,12 +1,9 @@
-import type { ControlledEvaluateInputItem, LlamaContextSequence, Token } from "node-llama-cpp";
-import type { Prediction } from "../sampling/sampler.ts";
+import type { LlamaContextSequence, Token } from "node-llama-cpp";
 import { type CachedTokens, reusableLength } from "./cached-tokens.ts";
+import { Evaluator, type Input, type Prediction } from "./evaluator.ts";
 
 /** After the context files, after the code above, ahead of the typed lines, and one for each of those. */
 export const MAX_CHECKPOINTS = 8;
-
-/** The engine's sampler holds a token, a logit and a probability for each entry of the vocabulary. */
-const SAMPLER_BYTES_PER_TOKEN = 12;
 
 /** One sequence of the engine's context, and the tokens that its KV cache holds. */
 export class Slot implements CachedTokens {
@@ -17,13 +14,13 @@ export class Slot implements CachedTokens {
   tokens: readonly Token[] = [];
   usedAtMs = 0;
   readonly #sequence: LlamaContextSequence;
-  readonly #samplerBytes: number;
+  readonly #evaluator: Evaluator;
   #checkpoints: number[] = [];
 
   constructor(id: number, sequence: LlamaContextSequence) {
     this.id = id;
     this.#sequence = sequence;
-    this.#samplerBytes = sequence.model.fileInfo.metadata.tokenizer.ggml.tokens.length * SAMPLER_BYTES_PER_TOKEN;
+    this.#evaluator = new Evaluator(id, sequence);
     this.rewinds = !sequence.needsCheckpoints;
   }
 
@@ -39,14 +36,10 @@ export class Slot implements CachedTokens {
     this.usedAtMs = performance.now();
   }
 
-  /** Appends `items`. Calls that several slots make in one turn of the event loop share a pass, in the order made. */
-  async evaluate(items: ControlledEvaluateInputItem[]): Promise<(Prediction | undefined)[]> {
-    // Each call leaves a sampler behind whose size the garbage collector cannot see, and it lets a gigabyte of them pile
-    // up. An untouched buffer of the same size makes it collect in time.
-    Buffer.allocUnsafeSlow(this.#samplerBytes);
-    const outputs = await this.#sequence.controlledEvaluate(items);
+  async evaluate(input: Input): Promise<Prediction[]> {
+    const predictions = await this.#evaluator.evaluate(input);
     this.tokens = this.#sequence.contextTokens;
-    return items.map((_, index) => outputs[index]?.next);
+    return predictions;
   }
 
   async takeCheckpoint(): Promise<void> {
