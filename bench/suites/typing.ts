@@ -16,8 +16,9 @@ export const TYPING_ROWS = {
   "vscode-typescript": { ...ONE, client: vscode, source: "typescript" },
   "team-4": { ...ONE, client: vim, editors: 4 },
   "team-16-mixed-third": { client: vim, source: "mixed", editors: 16, stride: 3, requests: 8 },
+  // The peer goes from few arrivals to most within a fifth of these paces, so quote a ratio only with its pace.
   continue: { ...ONE, client: continueDev, paceMs: 650 },
-  "continue-4-mixed-third": { client: continueDev, source: "mixed", editors: 4, stride: 3, requests: 25, paceMs: 2600 },
+  "continue-4-mixed-third": { client: continueDev, source: "mixed", editors: 4, stride: 3, requests: 25, paceMs: 2200 },
 } satisfies Record<string, Typing>;
 
 function loadOf({ client, editors, paceMs }: Typing): Load {
