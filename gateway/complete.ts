@@ -17,7 +17,7 @@ export interface Services {
   /** Refuses a request that may not be served. It needs only the headers. */
   guard: RequestHandler;
   /** Whether a load balancer should send requests here. */
-  isReady(): boolean;
+  isReady: () => boolean;
   maxTokens: number;
 }
 

@@ -23,16 +23,16 @@ export interface Admitted {
   /** Aborts on a hang-up or a missed deadline. */
   signal: AbortSignal;
   /** Says that a worker has taken the job. */
-  start(): void;
-  emit(event: JobEvent): void;
+  start: () => void;
+  emit: (event: JobEvent) => void;
 }
 
 /** The way into either transport: it bounds the queue, ranks each job, and holds it to its deadlines. */
 export class Admission {
+  readonly priorities = new Priorities();
   readonly #deadlines: Deadlines;
   readonly #workerPlaces: () => number;
   readonly #underWay = new Tally();
-  readonly #priorities = new Priorities();
 
   constructor(deadlines: Deadlines, workerPlaces: () => number) {
     this.#deadlines = deadlines;
@@ -58,7 +58,7 @@ export class Admission {
       return setTimeout(() => stop.abort(new JobError("unavailable", `${problem} for ${ms / 1000} s`)), ms);
     };
     let deadline = giveUpAfter(this.#deadlines.maxWaitMs, "Every worker stayed busy");
-    const { priority, release } = this.#priorities.take(job);
+    const { priority, stopWaiting, release } = this.priorities.take(job);
     this.#underWay.add(owner, 1);
     signal.addEventListener("abort", hangUp);
     try {
@@ -67,6 +67,7 @@ export class Admission {
         priority,
         signal: stop.signal,
         start: () => {
+          stopWaiting();
           clearTimeout(deadline);
           deadline = giveUpAfter(this.#deadlines.deadlineMs, "The worker gave no answer");
         },

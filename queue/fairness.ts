@@ -12,15 +12,49 @@ export function hasRoomFor(owner: string, held: Tally, places: number): boolean 
 /** A warm-up or a long generation ranks as a keystroke would whose owner had four times as many under way. */
 const BACKGROUND_RANKS = 2;
 
-/** Orders the jobs that wait: the more an owner has under way, the further back its next one starts. */
-export class Priorities {
-  readonly #keystrokes = new Tally();
-  readonly #background = new Tally();
+/** The priority of the last job that waits in each lane. An owner has one lane for keystrokes, and one for the rest. */
+export type Backlog = Record<string, number>;
 
-  /** Lower goes first, from 1. Steps are coarse, so that a team on one key is served in order of arrival. */
-  take({ owner, task }: Job): { priority: number; release(): void } {
-    const [underWay, first] = isKeystroke(task) ? [this.#keystrokes, 1] : [this.#background, 1 + BACKGROUND_RANKS];
-    underWay.add(owner, 1);
-    return { priority: first + Math.floor(Math.log2(underWay.of(owner))), release: () => underWay.add(owner, -1) };
+export interface Rank {
+  /** Lower goes first, from 1. */
+  priority: number;
+  stopWaiting: () => void;
+  release: () => void;
+}
+
+/**
+ * Orders the jobs that wait: the more an owner has under way, the further back its next one starts. But none starts ahead
+ * of one that waits in its own lane, which would otherwise starve for having come at a peak.
+ */
+export class Priorities {
+  /** The other gateways', by their ids. */
+  readonly elsewhere = new Map<string, Backlog>();
+  readonly #underWay = new Tally();
+  readonly #lastWaiting = new Map<string, Rank>();
+
+  get backlog(): Backlog {
+    return Object.fromEntries([...this.#lastWaiting].map(([lane, { priority }]) => [lane, priority]));
+  }
+
+  take({ owner, task }: Job): Rank {
+    const first = isKeystroke(task) ? 1 : 1 + BACKGROUND_RANKS;
+    const lane = `${first} ${owner}`;
+    this.#underWay.add(lane, 1);
+    const rank: Rank = {
+      priority: Math.max(
+        first + Math.floor(Math.log2(this.#underWay.of(lane))),
+        this.#lastWaiting.get(lane)?.priority ?? 0,
+        ...Array.from(this.elsewhere.values(), (backlog) => backlog[lane] ?? 0),
+      ),
+      stopWaiting: () => {
+        if (this.#lastWaiting.get(lane) === rank) this.#lastWaiting.delete(lane);
+      },
+      release: () => {
+        rank.stopWaiting();
+        this.#underWay.add(lane, -1);
+      },
+    };
+    this.#lastWaiting.set(lane, rank);
+    return rank;
   }
 }

@@ -6,7 +6,9 @@ const VERSION = 1;
 
 // Strict, because a misspelt limit would otherwise be no limit.
 const keySchema = z.strictObject({
-  name: z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N} .@_+-]{0,99}$/u, "use up to 100 letters, digits, spaces and .@_+-"),
+  name: z
+    .string()
+    .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N} .@_+-]{0,99}$/u, "use up to 100 letters, digits, spaces and .@_+-"),
   sha256: z
     .string()
     .toLowerCase()

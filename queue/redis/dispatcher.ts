@@ -6,7 +6,8 @@ import { JOB_FORMAT, JobError } from "../job.ts";
 import { type Dispatcher, Interrupted, type KnownModel, type RunJob, type WindowCount } from "../transport.ts";
 import { Affinity, type Placement } from "./affinity.ts";
 import { Link } from "./link.ts";
-import { channels, type Heartbeat, queues, type ToGateway, type ToWorker } from "./protocol.ts";
+import { Presence } from "./presence.ts";
+import { channels, type GatewayHeartbeat, queues, type ToGateway, type ToWorker } from "./protocol.ts";
 import { Roster } from "./roster.ts";
 import { Tickets } from "./tickets.ts";
 
@@ -39,6 +40,7 @@ export class RedisDispatcher implements Dispatcher {
     const self = new RedisDispatcher(link, log, deadlines);
     await link.receive((message: ToGateway, worker) => self.#hear(worker, message));
     await link.listen(channels.placements, (placement: Placement) => self.#affinity.learn(placement));
+    await self.#exchangeHeartbeats();
     await self.#roster.join();
     // By the next pulse, the workers have answered.
     if (await link.broadcast(channels.rollCall, null)) await once(link, "pulse");
@@ -59,7 +61,6 @@ export class RedisDispatcher implements Dispatcher {
     this.#admission = new Admission(deadlines, () =>
       this.#roster.serving.reduce((places, { capacity }) => places + capacity, 0),
     );
-    link.on("pulse", () => void link.broadcast(channels.gateways, { outages: link.outages } satisfies Heartbeat));
     link.on("lost", () => {
       for (const pending of this.#pending.values()) pending.reject(redisDown());
     });
@@ -89,6 +90,21 @@ export class RedisDispatcher implements Dispatcher {
   async close(): Promise<void> {
     await this.#tickets.close();
     this.#link.close();
+  }
+
+  #exchangeHeartbeats(): Promise<void> {
+    const link = this.#link;
+    const { priorities } = this.#admission;
+    link.on("pulse", () => {
+      const heartbeat: GatewayHeartbeat = { outages: link.outages, backlog: priorities.backlog };
+      void link.broadcast(channels.gateways, heartbeat);
+    });
+    const peers = new Presence(link, (gateway) => priorities.elsewhere.delete(gateway));
+    return link.listen(channels.gateways, (heartbeat: GatewayHeartbeat, gateway) => {
+      if (gateway === link.id) return;
+      peers.hear(gateway, heartbeat);
+      priorities.elsewhere.set(gateway, heartbeat.backlog);
+    });
   }
 
   async #deliver(fingerprint: string, admitted: Admitted): Promise<void> {

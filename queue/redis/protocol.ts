@@ -1,3 +1,4 @@
+import type { Backlog } from "../fairness.ts";
 import { type FailureCode, JOB_FORMAT, type Job, type JobEvent } from "../job.ts";
 import type { ModelCard } from "../model-card.ts";
 
@@ -28,6 +29,10 @@ export type ToWorker =
 export interface Heartbeat {
   /** How often the sender has lost Redis, and with it every job that it had. */
   outages: number;
+}
+
+export interface GatewayHeartbeat extends Heartbeat {
+  backlog: Backlog;
 }
 
 export interface WorkerHeartbeat extends Heartbeat {

@@ -95,6 +95,18 @@ describe.for(Object.entries(TRANSPORTS).slice(0, redisMissing ? 1 : undefined))(
     expect(worker.names).toEqual(["running", "keystroke", "second of a busy key", "warm-up", "long"]);
   });
 
+  test("lets no job overtake one of the same key that came at a peak", async () => {
+    const { worker, send, settled } = await open(1);
+    const peak = ["1", "2", "3", "4"].map((name) => send(name));
+    const running = await worker.holding("1");
+    for (const { hangUp } of peak.slice(1, 3)) hangUp();
+    await settled();
+    send("later");
+    await settled();
+    running.finish();
+    await expect.poll(() => worker.names).toEqual(["1", "4"]);
+  });
+
   test("refuses a key that has its share of the queue at once, and still takes another's", async () => {
     const { worker, send } = await open(4);
     const share = (4 + MAX_WAITING_JOBS) / 2;

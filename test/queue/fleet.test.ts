@@ -94,6 +94,22 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     await expect.poll(() => client.keys("*:????????-????-????-????-????????????")).toEqual([]);
   });
 
+  test("serves a key's jobs in order, although a gateway that has few of them sends the last", async () => {
+    const { gateway, workers, start } = await fleetOf(1, 1);
+    const running = await start(gateway);
+    const names = ["second", "third"];
+    for (const name of names) submit(gateway, jobOf(name));
+    const [quietGateway, listener] = await Promise.all([connectGateway(url), openLink()]);
+    const senders = new Set<string>();
+    await listener.listen(channels.gateways, (_, sender) => senders.add(sender));
+    await expect.poll(() => senders.size).toBe(2);
+    submit(quietGateway, jobOf("last"));
+    await new Promise(setImmediate).then(() => quietGateway.count("settled", 1));
+    await running.finish();
+    for (const name of [...names, "last"]) (await workers[0]?.holding(name))?.finish();
+    expect(workers[0]?.names.slice(1)).toEqual([...names, "last"]);
+  });
+
   test("lets a draining worker finish what it holds, and hands back what waited for it", async () => {
     const { gateway, drains, start } = await fleetOf(1, 1);
     const running = await start(gateway);

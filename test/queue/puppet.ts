@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import { expect } from "vitest";
+import { vi } from "vitest";
 import type { Family } from "../../families/family.ts";
 import { KNOWN_FAMILIES } from "../../families/known.ts";
 import { toTask } from "../../gateway/params.ts";
@@ -35,9 +35,9 @@ export const textEvent = (text: string): JobEvent => ({ type: "text", choice: 0,
 interface Held {
   job: Job;
   signal: AbortSignal;
-  emit(event: JobEvent): void;
-  finish(): void;
-  fail(error: unknown): void;
+  emit: (event: JobEvent) => void;
+  finish: () => void;
+  fail: (error: unknown) => void;
 }
 
 /** A worker whose jobs run until the test ends them. */
@@ -63,9 +63,8 @@ export class Puppet implements Consumer {
       signal.addEventListener("abort", () => fail(signal.reason));
     });
 
-  async holding(name: string): Promise<Held> {
-    await expect.poll(() => this.names, { interval: 5 }).toContain(name);
-    return this.jobs.get(name) as Held;
+  holding(name: string): Promise<Held> {
+    return vi.waitUntil(() => this.jobs.get(name), { interval: 5, timeout: 20_000 });
   }
 }
 

@@ -52,17 +52,13 @@ describe.skipIf(redisMissing)("the queue's server", () => {
       "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=redis -addext subjectAltName=IP:127.0.0.1";
     await promisify(execFile)("openssl", [...request.split(" "), "-keyout", key, "-out", certificate]);
     const port = await freePort();
-    await server({
-      flags: [
-        ...["--port", "0", "--tls-port", `${port}`, "--tls-auth-clients", "no"],
-        ...["--tls-key-file", key, "--tls-cert-file", certificate],
-      ],
-    });
+    const tls = ["--tls-port", `${port}`, "--tls-key-file", key, "--tls-cert-file", certificate];
+    await server({ flags: ["--port", "0", "--tls-auth-clients", "no", ...tls] });
     const url = `rediss://127.0.0.1:${port}`;
     await expect(connectGateway(url)).rejects.toThrow(/self.signed certificate/);
 
     const gateway = await startMidfill("gateway", ["--redis-url", url], { NODE_EXTRA_CA_CERTS: certificate });
-    onTestFinished(async () => void (await gateway.stop()));
+    onTestFinished(() => gateway.stop());
     expect((await fetch(`${gateway.url}/readyz`)).status).toBe(200);
   });
 
@@ -81,7 +77,7 @@ describe.skipIf(redisMissing)("the queue's server", () => {
     const port = await freePort();
     const file = scratchFile("sentinel.conf", ["bind 127.0.0.1", `port ${port}`, ...settings].join("\n"));
     const sentinel = new Child(first.child.process.spawnfile, [file, "--sentinel"]);
-    onTestFinished(async () => void (await sentinel.stop()));
+    onTestFinished(() => sentinel.stop());
     await sentinel.waitFor(/\+slave/);
     const fleet = await connect(`redis+sentinel://${LOGIN}127.0.0.1:${port}/main/2?sentinelPassword=watcher`);
     expect(await runJob(fleet, "before")).toBe("done");

@@ -23,7 +23,7 @@ export async function startRedis(options: { port?: number; program?: string; fla
   ];
   const child = new Child(options.program ?? program.path(), flags, { cwd: tmpdir() });
   await child.waitFor(/Ready to accept connections/);
-  return { url: `redis://127.0.0.1:${port}`, port, child, stop: async () => void (await child.stop()) };
+  return { url: `redis://127.0.0.1:${port}`, port, child, stop: () => child.stop() };
 }
 
 /** Redis cannot choose a port itself: to it, 0 means none. */
