@@ -1,0 +1,34 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Midfill, startMidfill } from "../support/midfill.ts";
+import { redisMissing, startRedis } from "../support/redis.ts";
+import { scratchFile, scratchFolder } from "../support/scratch.ts";
+import { tinyModel } from "../support/tiny-model.ts";
+
+const whole = readFileSync(await tinyModel());
+
+test.for([
+  { file: "missing", path: () => join(scratchFolder(), "model.gguf"), cause: /no such|not exist|no file|no model/i },
+  {
+    file: "cut-off",
+    path: () => scratchFile("model.gguf", whole.subarray(0, whole.length / 2)),
+    cause: /cut.?off|cut short|incomplete/i,
+  },
+])("a worker with a $file model exits with one message that names the cause", async ({ path, cause }) => {
+  const worker = new Midfill(["worker", "--model", path(), "--log-level", "error"]);
+  expect(await worker.exited).toBe(1);
+  expect(worker.stderr.trim().split("\n")).toEqual([expect.stringMatching(cause)]);
+});
+
+describe.skipIf(redisMissing)("a gateway", () => {
+  test("loads neither the engine nor the worker", async () => {
+    const redis = await startRedis();
+    onTestFinished(redis.stop);
+    const gateway = await startMidfill("gateway", ["--redis-url", redis.url], { NODE_DEBUG: "esm" });
+    await gateway.stop();
+    const modules = [...new Set(gateway.stderr.match(/file:\/\/[^\s'"?]+/g))];
+    expect(modules).toContainEqual(expect.stringMatching(/gateway\/complete\.ts$/));
+    expect(modules.filter((path) => /node-llama-cpp|\/worker\/worker\.ts/.test(path))).toEqual([]);
+  });
+});
