@@ -11,15 +11,18 @@ import { chart } from "./report/chart.ts";
 import { describeSetting, readResult, resultPath, saveResult } from "./report/results.ts";
 import { LEGEND, markdown } from "./report/table.ts";
 import { stopProcesses } from "./servers/processes.ts";
+import { fleet } from "./suites/fleet.ts";
 import { kernels } from "./suites/kernels.ts";
 import { levers } from "./suites/levers.ts";
 import { overhead } from "./suites/overhead.ts";
 import { peerSettings } from "./suites/peer-settings.ts";
 import { quality } from "./suites/quality.ts";
 import type { Row } from "./suites/row.ts";
+import { simulation } from "./suites/simulation.ts";
+import { soak } from "./suites/soak.ts";
 import { typing } from "./suites/typing.ts";
 
-const SUITES = { kernels, overhead, typing, quality, levers, "peer-settings": peerSettings };
+const SUITES = { kernels, overhead, typing, quality, levers, fleet, soak, simulation, "peer-settings": peerSettings };
 type SuiteName = keyof typeof SUITES;
 const DEFAULT_SUITES: SuiteName[] = ["kernels", "overhead", "typing", "quality"];
 

@@ -1,31 +1,7 @@
 // A worker with no model, on the Redis that the argument names. It answers at once, leaving only the gateway to time.
 import { pino } from "pino";
-import { KNOWN_FAMILIES } from "../../families/known.ts";
-import type { ModelCard } from "../../queue/model-card.ts";
 import { RedisConsumer } from "../../queue/redis/consumer.ts";
-import type { RunJob } from "../../queue/transport.ts";
-import { cycle } from "../lists.ts";
-
-const card: ModelCard = {
-  fingerprint: "instant",
-  pool: "default",
-  name: "instant",
-  family: cycle(KNOWN_FAMILIES, 0),
-  layout: "typed-last",
-  stillWindows: true,
-  contextTokens: 8192,
-  vocabularySize: 1,
-  slots: 64,
-  device: "none",
-  fileBytes: 0,
-};
-
-const usage = { promptTokens: 0, cachedTokens: 0, promptMs: 0, outputTokens: 1, outputMs: 0, truncated: false };
-
-const run: RunJob = async (_job, emit) => {
-  emit({ type: "text", choice: 0, text: "1;", tokens: [0] });
-  emit({ type: "end", choice: 0, finish: { reason: "end" }, usage });
-};
+import { answerAtOnce, card } from "../servers/no-model.ts";
 
 const [, , url = ""] = process.argv;
-await RedisConsumer.connect(url, { card, capacity: card.slots, run }, pino());
+await RedisConsumer.connect(url, { card, capacity: card.slots, run: answerAtOnce }, pino());

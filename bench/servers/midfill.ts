@@ -5,10 +5,10 @@ import type { Options, Transport } from "../options.ts";
 import { afterProcesses, asArguments, startProcess, untilHealthy } from "./processes.ts";
 import type { Contender } from "./server.ts";
 
-const CLI = "dist/cli/main.js";
-const entry = (name: string) => ["--import", "tsx", `bench/entries/${name}.ts`];
+export const CLI = "dist/cli/main.js";
+export const entry = (name: string) => ["--import", "tsx", `bench/entries/${name}.ts`];
 
-const workerFlags = (options: Options, slots: number, layout?: Layout) =>
+export const workerFlags = (options: Options, slots: number, layout?: Layout) =>
   asArguments({
     "--model": options.model,
     "--threads": options.threads,
@@ -20,14 +20,14 @@ const workerFlags = (options: Options, slots: number, layout?: Layout) =>
     "--gpu": "off",
   });
 
-async function redisUrl(): Promise<string> {
+export async function redisUrl(): Promise<string> {
   const redis = await startRedis();
   afterProcesses(redis.stop);
   return redis.url;
 }
 
 /** Starts Node with `args` and a port to listen on. */
-async function listen(name: string, args: string[], launcher: string[] = []) {
+export async function listen(name: string, args: string[], launcher: string[] = []) {
   const port = await freePort();
   const [program, ...before] = [...launcher, process.execPath];
   const pid = await startProcess(name, program, [...before, ...args, "--port", String(port)]);

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CACHE, ROOT } from "../paths.ts";
@@ -46,14 +46,26 @@ export async function stopProcesses(): Promise<void> {
   for (const cleanUp of cleanUps.splice(0)) await cleanUp();
 }
 
+async function until(goal: string, isReached: () => Promise<boolean>): Promise<void> {
+  for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(100)) {
+    for (const [child, log] of started) if (hasEnded(child)) throw new Error(`a server ended early: see ${log}`);
+    if (await isReached()) return;
+  }
+  throw new Error(`gave up waiting for ${goal}: see ${LOGS}`);
+}
+
 /** Returns the server's URL once it can complete. */
 export async function untilHealthy(port: number): Promise<string> {
   const url = `http://127.0.0.1:${port}`;
-  for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(100)) {
-    for (const [child, log] of started) if (hasEnded(child)) throw new Error(`a server ended early: see ${log}`);
+  await until(`${url} to be healthy`, async () => {
     const response = await fetch(`${url}/health`).catch(() => undefined);
     await response?.arrayBuffer();
-    if (response?.ok) return url;
-  }
-  throw new Error(`${url} did not become healthy: see ${LOGS}`);
+    return response?.ok ?? false;
+  });
+  return url;
 }
+
+export const untilLogged = (pid: number, text: string): Promise<void> =>
+  until(`"${text}"`, async () =>
+    [...started].some(([child, log]) => child.pid === pid && readFileSync(log, "utf8").includes(text)),
+  );
