@@ -120,12 +120,12 @@ export function watchEngine(onEvaluation?: () => void) {
   const steps: Evaluation[][] = [];
   const { evaluate } = Object.getOwnPropertyDescriptors(Slot.prototype);
   let inFlight = 0;
-  const spy = vi.spyOn(Slot.prototype, "evaluate").mockImplementation(async function (this: Slot, items) {
+  const spy = vi.spyOn(Slot.prototype, "evaluate").mockImplementation(async function (this: Slot, input) {
     if (inFlight++ === 0) steps.push([]);
-    steps.at(-1)?.push({ slot: this.id, tokens: items.map((item) => (Array.isArray(item) ? item[0] : item)) });
+    steps.at(-1)?.push({ slot: this.id, tokens: input.tokens });
     onEvaluation?.();
     try {
-      return (await evaluate.value?.call(this, items)) ?? [];
+      return (await evaluate.value?.call(this, input)) ?? [];
     } finally {
       inFlight--;
     }

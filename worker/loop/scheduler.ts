@@ -1,4 +1,4 @@
-import { sharedLength, WORTH_COPYING_TOKENS } from "../slots/cached-tokens.ts";
+import { reusableLength, sharedLength, WORTH_COPYING_TOKENS } from "../slots/cached-tokens.ts";
 import type { Slot } from "../slots/slot.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Generation } from "./generation.ts";
@@ -69,16 +69,21 @@ export class Scheduler {
     }
   }
 
-  /** Only neighbouring slots share a pass. Moves the last of `batch` into the first idle gap between them. */
-  async closeGap(batch: Running[]): Promise<void> {
-    const last = batch.at(-1);
-    if (!last?.slot.rewinds || !this.#pool.canCopy) return;
+  /** Only neighbouring slots share a pass. Moves the last of `batch` into the idle gaps between them. */
+  async closeGaps(batch: Running[]): Promise<void> {
     const ids = new Set(batch.map(({ slot }) => slot.id));
-    const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < last.slot.id);
-    if (!gap) return;
-    const { generation } = last;
-    await this.#pool.copy(last.slot, gap);
-    if (gap.owner === generation.spec.owner && sharesMost(gap, generation)) this.#slotOf.set(generation, gap);
+    for (const { generation, slot } of batch.toReversed()) {
+      const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < slot.id);
+      if (!gap || !slot.rewinds || !this.#pool.canCopy) return;
+      await this.#pool.copy(slot, gap);
+      if (
+        generation.tokens.length - reusableLength(gap, generation.spec.owner, generation.tokens) >
+        WORTH_COPYING_TOKENS
+      )
+        return;
+      this.#slotOf.set(generation, gap);
+      ids.add(gap.id).delete(slot.id);
+    }
   }
 
   failAll(error: unknown): void {
@@ -116,8 +121,4 @@ export class Scheduler {
       return sharedLength(other.tokens, generation.tokens) - slot.tokens.length >= WORTH_COPYING_TOKENS;
     });
   }
-}
-
-function sharesMost(slot: Slot, { tokens }: Generation): boolean {
-  return tokens.length - sharedLength(slot.tokens, tokens) < WORTH_COPYING_TOKENS;
 }

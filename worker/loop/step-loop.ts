@@ -6,12 +6,12 @@ import type { Drafter } from "./drafter.ts";
 import type { Generation } from "./generation.ts";
 import type { Pace } from "./pace.ts";
 import { type Running, Scheduler } from "./scheduler.ts";
-import { Turns } from "./turns.ts";
+import { isKeystroke, Turns } from "./turns.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** A keystroke's few new tokens go in with the decodes. More than this is prefill. */
 const MAX_DECODE_TOKENS = 16;
-/** Moving a cache costs a few steps, so a batch has to stay split for a few before it is worth it. */
+/** Moving a cache costs about as much as this many split steps waste. */
 const SPLIT_STEPS_BEFORE_MOVING = 3;
 
 /** Continuous batching: generations join and leave between steps, and decodes alternate with chunks of prefill. */
@@ -78,6 +78,7 @@ export class StepLoop {
   }
 
   async #step(): Promise<void> {
+    await this.#gatherDecodes();
     const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
     const decodes = running.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
@@ -107,11 +108,15 @@ export class StepLoop {
     const evaluations = batch.map((run) => this.#evaluate(run, MAX_DECODE_TOKENS, alone));
     const [tokens] = await Promise.all(evaluations).finally(() => Promise.allSettled(evaluations));
     if (alone && tokens) this.#pace.recordLoneStep(tokens, performance.now() - startMs);
+  }
 
-    const going = batch.filter(({ generation }) => generation.readers.size > 0);
-    const split = going.some(({ slot }, index) => slot.id !== (going[0]?.slot.id ?? 0) + index);
+  /** A keystroke may be over in a step or two, so its cache is moved only once the batch has stayed split. */
+  async #gatherDecodes(): Promise<void> {
+    const decodes = this.#scheduler.running.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
+    const split = decodes.some(({ slot }, index) => slot.id !== (decodes[0]?.slot.id ?? 0) + index);
     this.#splitSteps = split ? this.#splitSteps + 1 : 0;
-    if (this.#splitSteps >= SPLIT_STEPS_BEFORE_MOVING) await this.#scheduler.closeGap(going);
+    const patience = decodes.some(({ generation }) => isKeystroke(generation)) ? SPLIT_STEPS_BEFORE_MOVING : 0;
+    if (this.#splitSteps > patience) await this.#scheduler.closeGaps(decodes);
   }
 
   /** Feeds the slot up to `maxTokens`, and draws if that completes its input. Returns how many tokens it evaluated. */

@@ -4,13 +4,15 @@ const HALF_LIFE_MS = 2_000;
 /** A fill-in that has written this much is no longer what someone's next keystroke waits for. */
 const LONG_OUTPUT_TOKENS = 128;
 /** Counted as time already had, so that a lesser kind of work gives way but never starves. */
-const HANDICAP_MS = { keystroke: 0, long: 1_000, warmUp: 4_000 };
+const HANDICAP_MS = { long: 1_000, warmUp: 4_000 };
 
-export function handicapMs({ spec, outputs }: Generation): number {
-  if (spec.warmUp) return HANDICAP_MS.warmUp;
-  return spec.prompt.lead === undefined || outputs.length > LONG_OUTPUT_TOKENS
-    ? HANDICAP_MS.long
-    : HANDICAP_MS.keystroke;
+export function isKeystroke({ spec, outputs }: Generation): boolean {
+  return !spec.warmUp && spec.prompt.lead !== undefined && outputs.length <= LONG_OUTPUT_TOKENS;
+}
+
+export function handicapMs(generation: Generation): number {
+  if (isKeystroke(generation)) return 0;
+  return HANDICAP_MS[generation.spec.warmUp ? "warmUp" : "long"];
 }
 
 /** Fair turns on the device: the owner who has had the least of it lately goes first. */
