@@ -7,6 +7,7 @@ import type { Suite } from "./row.ts";
 export const overhead: Suite = (options) => {
   const contenders = TRANSPORTS.map((transport) => midfill(options, { name: `Midfill ${transport}`, transport }));
   return {
+    "round-trip": { contenders: [gatewayAlone], workload: () => addedLatency(options, "large", 1000) },
     "added-small": { contenders, workload: () => addedLatency(options, "small") },
     "added-large": { contenders, workload: () => addedLatency(options, "large") },
     "gateway-alone": { contenders: [gatewayAlone], workload: () => gatewayLoad(options) },

@@ -49,17 +49,19 @@ function calls(options: Options, route: Route, size: Size, editor: string): (ind
   });
 }
 
-export function addedLatency(options: Options, size: Size): Workload {
+export function addedLatency(options: Options, size: Size, requests = 200): Workload {
   const call = calls(options, ROUTES["/infill"], size, size);
   // The first blocks give V8 time to compile the path, as it has in any server that is in use.
-  const [blockSize, warmUpBlocks] = [50, 4];
+  const [blockSize, warmUpBlocks] = [requests / 4, 4];
   return {
     description: `What the client waits beyond the engine's own time, ${SIZES[size]}-byte /infill requests`,
     slots: 1,
-    steps: inGroups(range(warmUpBlocks * blockSize + (options.requests ?? 200)), blockSize).map((block, index) => ({
-      opening: index < warmUpBlocks,
-      run: (server) => inTurn(block, (at) => ask(server, call(at))),
-    })),
+    steps: inGroups(range(warmUpBlocks * blockSize + (options.requests ?? requests)), blockSize).map(
+      (block, index) => ({
+        opening: index < warmUpBlocks,
+        run: (server) => inTurn(block, (at) => ask(server, call(at))),
+      }),
+    ),
     metrics: [metrics.addedLatency(50), metrics.addedLatency(90), metrics.latency(50), metrics.requestCount],
   };
 }

@@ -11,6 +11,7 @@ import {
   CARDS,
   channels,
   type Heartbeat,
+  type JobMessage,
   queues,
   type Ticket,
   type ToGateway,
@@ -34,6 +35,8 @@ export class RedisConsumer {
   readonly #intake: Intake;
   readonly #gateways: Presence;
   readonly #claims = new Map<string, Claim>();
+  /** Jobs that have come ahead of their tickets. */
+  readonly #offers = new Map<string, JobMessage & Pick<Ticket, "gateway">>();
   readonly #held = new Tally();
   readonly #warmMarks = new LRUCache<string, true>({ ...MARK_LIFETIME, max: MAX_WARM_MARKS });
   #onDrained: (() => void) | undefined;
@@ -41,7 +44,7 @@ export class RedisConsumer {
   static async connect(url: string, consumer: Consumer, log: Logger): Promise<RedisConsumer> {
     const link = await Link.open(url, log);
     const self = new RedisConsumer(link, consumer, log);
-    await link.receive((message: ToWorker) => self.#hear(message));
+    await link.receive((message: ToWorker, gateway) => self.#hear(gateway, message));
     await link.listen(channels.gateways, (heartbeat: Heartbeat, gateway) => self.#gateways.hear(gateway, heartbeat));
     await link.listen(channels.wake(queues.shared(consumer.card.fingerprint)), () => self.#intake.wake());
     await link.listen(channels.rollCall, (_, gateway) => self.#answerRollCall(gateway));
@@ -98,22 +101,25 @@ export class RedisConsumer {
     this.#held.add(ticket.owner, 1);
     this.#gateways.expect(ticket.gateway);
     this.#send(ticket.gateway, { type: "claim", id, queue });
+    // The claim goes out first: should the job kill this worker, the gateway has to know that it ran.
+    setImmediate(() => void this.#run(id));
   }
 
-  #hear(message: ToWorker): void {
-    switch (message.type) {
-      case "knock":
-        return this.#intake.knock(message.owner);
-      case "job":
-        return void this.#run(message.id, message.format, message.job);
-      case "cancel":
-        return this.#release(message.id);
-    }
+  #hear(gateway: string, message: ToWorker): void {
+    if (message.type === "cancel") return this.#release(message.id);
+    this.#offers.set(message.id, { ...message, gateway });
+    this.#gateways.expect(gateway);
+    if (this.#claims.has(message.id)) void this.#run(message.id);
+    else this.#intake.knock(message.job.owner);
   }
 
-  async #run(id: string, format: number, job: Job): Promise<void> {
+  /** Does nothing until both the ticket and the job are here. */
+  async #run(id: string): Promise<void> {
     const claim = this.#claims.get(id);
-    if (!claim) return;
+    const offer = this.#offers.get(id);
+    if (!claim || !offer) return;
+    this.#offers.delete(id);
+    const { format, job } = offer;
     claim.running = new AbortController();
     const { signal } = claim.running;
     const reply = (message: ToGateway) => signal.aborted || this.#send(claim.gateway, message);
@@ -138,11 +144,12 @@ export class RedisConsumer {
     void this.#link.send(gateway, message).then((heard) => heard || this.#gateways.drop(gateway));
   }
 
-  #cancel(affected: (claim: Claim) => boolean): void {
-    for (const [id, claim] of this.#claims) if (affected(claim)) this.#release(id);
+  #cancel(affected: (from: Pick<Ticket, "gateway">) => boolean): void {
+    for (const [id, from] of [...this.#offers, ...this.#claims]) if (affected(from)) this.#release(id);
   }
 
   #release(id: string): void {
+    this.#offers.delete(id);
     const claim = this.#claims.get(id);
     if (!claim) return;
     this.#claims.delete(id);

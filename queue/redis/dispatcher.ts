@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Logger } from "pino";
 import { Admission, type Admitted, DEFAULT_DEADLINES, type Deadlines } from "../admission.ts";
-import { JOB_FORMAT, JobError } from "../job.ts";
+import { JOB_FORMAT, type Job, JobError } from "../job.ts";
 import { type Dispatcher, Interrupted, type KnownModel, type RunJob, type WindowCount } from "../transport.ts";
 import { Affinity, type Placement } from "./affinity.ts";
 import { Link } from "./link.ts";
@@ -122,11 +122,10 @@ export class RedisDispatcher implements Dispatcher {
       await new Promise<void>((resolve, reject) => {
         this.#pending.set(id, { ...admitted, worker, claimed: false, queues: new Set(), resolve, reject });
         signal.addEventListener("abort", () => reject(signal.reason));
-        void this.#offer(id, queues.own(worker), () => this.#send(worker, { type: "knock", owner: job.owner }));
+        void this.#offer(id, queues.own(worker), () => this.#sendJob(worker, id, job));
       });
     } catch (error) {
-      const pending = this.#pending.get(id);
-      if (pending?.claimed) this.#send(pending.worker, { type: "cancel", id });
+      this.#send(this.#pending.get(id)?.worker ?? worker, { type: "cancel", id });
       throw error;
     } finally {
       clearTimeout(spillTimer);
@@ -147,16 +146,17 @@ export class RedisDispatcher implements Dispatcher {
 
   #hear(worker: string, message: ToGateway): void {
     if (message.type === "warm") return this.#affinity.learn({ worker, marks: message.marks, newcomer: false });
+    if (message.type === "claim") return this.#handOver(message.id, worker, message.queue);
     const pending = this.#pending.get(message.id);
+    // A warm worker that lost the race for the job may have begun to answer.
+    if (pending?.worker !== worker) return;
     switch (message.type) {
-      case "claim":
-        return this.#handOver(message.id, worker, message.queue);
       case "event":
-        return pending?.emit(message.event);
+        return pending.emit(message.event);
       case "done":
-        return pending?.resolve();
+        return pending.resolve();
       case "error":
-        return pending?.reject(new JobError(message.code, message.message));
+        return pending.reject(new JobError(message.code, message.message));
     }
   }
 
@@ -165,8 +165,11 @@ export class RedisDispatcher implements Dispatcher {
     const pending = this.#pending.get(id);
     if (!pending || pending.claimed) return this.#send(worker, { type: "cancel", id });
     const { job } = pending;
-    this.#send(worker, { type: "job", id, format: JOB_FORMAT, job });
-    if (worker !== pending.worker) this.#affinity.move({ worker, marks: job.marks ?? [], newcomer: false });
+    if (worker !== pending.worker) {
+      this.#send(pending.worker, { type: "cancel", id });
+      this.#sendJob(worker, id, job);
+      this.#affinity.move({ worker, marks: job.marks ?? [], newcomer: false });
+    }
     pending.worker = worker;
     pending.claimed = true;
     pending.start();
@@ -178,6 +181,10 @@ export class RedisDispatcher implements Dispatcher {
     const holders = this.#pending.get(id)?.queues;
     for (const queue of holders ?? []) this.#tickets.withdraw(queue, id);
     holders?.clear();
+  }
+
+  #sendJob(worker: string, id: string, job: Job): void {
+    this.#send(worker, { type: "job", id, format: JOB_FORMAT, job });
   }
 
   #send(worker: string, message: ToWorker): void {

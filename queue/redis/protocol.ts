@@ -3,9 +3,9 @@ import { type FailureCode, JOB_FORMAT, type Job, type JobEvent } from "../job.ts
 import type { ModelCard } from "../model-card.ts";
 
 /**
- * BullMQ decides which worker gets which job, but what it stores is only this ticket. The prompt follows by pub/sub once
- * a worker has claimed it, so no source code is ever in Redis's keys, snapshots or logs of writes. And since the gateway
- * answers each claim, a job that was hung up on, timed out or taken by another worker never runs.
+ * BullMQ decides which worker runs which job, and when, but what it stores is only this ticket. The prompt travels by
+ * pub/sub, so no source code is ever in Redis's keys, snapshots or logs of writes. The warm worker is sent it along with
+ * the ticket, any other once it has claimed the ticket. A job runs only where both have met.
  */
 export interface Ticket {
   gateway: string;
@@ -20,11 +20,14 @@ export type ToGateway =
   /** The answer to a roll call. */
   | { type: "warm"; marks: string[] };
 
-export type ToWorker =
-  /** A ticket of this owner is in the worker's own queue. */
-  | { type: "knock"; owner: string }
-  | { type: "job"; id: string; format: number; job: Job }
-  | { type: "cancel"; id: string };
+export interface JobMessage {
+  type: "job";
+  id: string;
+  format: number;
+  job: Job;
+}
+
+export type ToWorker = JobMessage | { type: "cancel"; id: string };
 
 export interface Heartbeat {
   /** How often the sender has lost Redis, and with it every job that it had. */

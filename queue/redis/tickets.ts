@@ -34,6 +34,7 @@ export class Tickets {
     const queue = this.#queue(name);
     this.#queues.delete(name);
     await queue.drain().catch(ignore);
+    await queue.clean(0, 0, "active").catch(ignore);
     await this.#link.commands.unlink(Object.values(queue.keys)).catch(ignore);
     await queue.close().catch(ignore);
   }
