@@ -45,9 +45,10 @@ test("requests in scattered slots are moved next to each other, with their answe
   const answers = await Promise.all(scattered.map((request) => ask(worker, { ...request, owner })));
   const batches = engine.steps.map((step) => step.map(({ slot }) => slot));
   expect([batches[0], batches.at(-1)]).toEqual([
-    [0, 2, 4, 7],
+    [0, 1, 2, 3],
     [0, 1, 2, 3],
   ]);
+  for (const { usage } of answers) expect(usage.cachedTokens).toBe(usage.promptTokens - 1);
   for (const [index, request] of scattered.entries())
     expect(answers[index]?.text).toBe((await ask(worker, request)).text);
 });

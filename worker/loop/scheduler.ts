@@ -86,6 +86,12 @@ export class Scheduler {
     }
   }
 
+  /** Whether `owner` alone wants more than there are slots. */
+  floods(owner: string): boolean {
+    const jobs = new Set([...this.#wanted].filter(({ spec }) => spec.owner === owner).map(({ arrival }) => arrival));
+    return jobs.size > this.#pool.slots.length;
+  }
+
   failAll(error: unknown): void {
     for (const generation of this.#wanted) {
       for (const reader of generation.readers) reader.fail(error);

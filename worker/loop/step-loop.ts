@@ -81,9 +81,12 @@ export class StepLoop {
     await this.#gatherDecodes();
     const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
-    const decodes = running.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
     const rank = ({ generation }: Running) => this.#turns.rank(generation);
-    const [prefill] = running
+    // Each sequence slows the whole pass, so a flood sits out while it is someone else's turn.
+    const first = Math.min(...running.map(rank));
+    const due = running.filter((run) => rank(run) === first || !this.#scheduler.floods(run.generation.spec.owner));
+    const decodes = due.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
+    const [prefill] = due
       .filter((run) => !decodes.includes(run))
       .sort((a, b) => rank(a) - rank(b) || pendingTokens(a) - pendingTokens(b));
     // A chunk is long beside a decode, so it never comes twice in a row, nor ahead of a decode whose turn it is.

@@ -49,7 +49,11 @@ export class Evaluator {
     if (this.#steps?.settings !== settings) {
       void this.#steps?.iterator.return();
       this.#countSampler();
-      const options = { ...optionsFor(() => this.#steps?.question ?? question), ...this.#order, yieldEogToken: true };
+      const options = {
+        ...optionsFor(question, () => this.#steps?.question ?? question),
+        ...this.#order,
+        yieldEogToken: true,
+      };
       const iterator = this.#sequence.evaluateWithMetadata(
         tokens,
         { probabilities: question.topK !== undefined },
@@ -74,7 +78,7 @@ export class Evaluator {
       const generateNext = {
         token: true,
         probabilities: question.topK !== undefined,
-        options: optionsFor(() => question),
+        options: optionsFor(question),
       };
       return [token, { generateNext }] satisfies [Token, object];
     });
@@ -92,8 +96,9 @@ export class Evaluator {
   }
 }
 
-function optionsFor(current: () => Question) {
-  const { topK, penalties } = current();
+/** The engine reads the bias and the penalised tokens anew at each step, from `current`. */
+function optionsFor(first: Question, current = () => first) {
+  const { topK, penalties } = first;
   return {
     ...(topK !== undefined && { temperature: 1, topP: 1, topK }),
     repeatPenalty: penalties && { ...penalties, punishTokens: () => current().penalised },

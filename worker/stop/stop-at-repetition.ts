@@ -4,7 +4,7 @@ import type { Rule } from "./rule.ts";
 const MAX_PERIOD = 320;
 /** A cycle is held back after this many characters and two rounds... */
 const SUSPECT_CHARACTERS = 32;
-/** ...and is endless after this many and three, which spares a ruler comment or a row of zeros. */
+/** ...and is endless after this many and four, which spares a ruler comment or a row of zeros. */
 const ENDLESS_CHARACTERS = 128;
 
 /** Ends a suggestion that has fallen into a cycle. It keeps its place in the text, so each answer needs its own. */
@@ -19,7 +19,7 @@ export function stopAtRepetition(): Rule {
       for (let period = 1; period <= Math.min(MAX_PERIOD, read); period++) {
         const matched = text.charCodeAt(read) === text.charCodeAt(read - period) ? (matches[period] ?? 0) + 1 : 0;
         matches[period] = matched;
-        if (matched + period >= Math.max(ENDLESS_CHARACTERS, 3 * period)) {
+        if (matched + period >= Math.max(ENDLESS_CHARACTERS, 4 * period)) {
           return { text: firstCharacters(text, released), finish: { reason: "end" } };
         }
         suspect ||= matched + period > Math.max(SUSPECT_CHARACTERS, 2 * period);
