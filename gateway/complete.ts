@@ -76,7 +76,7 @@ async function attempt(
   const texts: TextEvent[] = [];
   const choices: Choice[] = [];
   const receive = (event: JobEvent, firstChoice: number, crLf: boolean) => {
-    if (event.type === "tokens") return;
+    if (event.type !== "text" && event.type !== "end") return;
     const choice = firstChoice + event.choice;
     if (event.type === "text") {
       const text = { ...event, choice, text: crLf ? event.text.replace(/\r?\n/g, "\r\n") : event.text };

@@ -154,7 +154,7 @@ export interface TokensEvent {
   pieces: Piece[];
 }
 
-export type JobEvent = TextEvent | EndEvent | TokensEvent;
+export type JobEvent = TextEvent | EndEvent | TokensEvent | { type: "progress" };
 
 export type FailureCode = "context_exceeded" | "unavailable" | "failed";
 

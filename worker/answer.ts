@@ -16,6 +16,8 @@ export interface AnswerSpec extends Continuation {
   emit: (event: JobEvent) => void;
 }
 
+const PROGRESS_EVERY_MS = 1_000;
+
 /** One choice of one request: reads a generation through the request's limits and stop rules, and emits its events. */
 export class Answer implements Reader {
   readonly arrival: number;
@@ -32,6 +34,7 @@ export class Answer implements Reader {
   #outputTokens = 0;
   #computedTokens = 0;
   #firstOutputAtMs: number | undefined;
+  #progressAtMs = performance.now();
 
   constructor(spec: AnswerSpec) {
     this.#spec = spec;
@@ -50,15 +53,24 @@ export class Answer implements Reader {
       if (!typedAlready && this.#read({ ...output, bytes })) return;
     }
     if (generation.ended) this.#judge({ reason: this.#endsByItself() ? "end" : "limit" });
+    else this.#reportProgress();
   }
 
   countComputed(promptTokens: number): void {
     if (this.#firstOutputAtMs === undefined) this.#computedTokens += promptTokens;
+    this.#reportProgress();
   }
 
   fail(error: unknown): void {
     this.#spec.generation.readers.delete(this);
     this.#settle?.reject(error);
+  }
+
+  /** A long prompt, or a long answer that is not streamed, would otherwise look like a stuck worker. */
+  #reportProgress(): void {
+    if (performance.now() - this.#progressAtMs < PROGRESS_EVERY_MS) return;
+    this.#progressAtMs = performance.now();
+    this.#spec.emit({ type: "progress" });
   }
 
   #endsByItself(): boolean {

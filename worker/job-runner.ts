@@ -62,7 +62,7 @@ export class JobRunner {
       kind: JSON.stringify([owner, prompt.place, sampling, warmUp]),
       contextTokens: card.contextTokens,
     };
-    const markers = [...card.family.markers, ...card.family.endTokens];
+    const markers = [...card.family.markers, ...card.family.endTokens].map((marker) => marker.replace(/^▁/, ""));
     const spelledPrompt = task.returnPrompt
       ? Buffer.concat([...prompt.tokens, ...prompt.stem].map((token) => vocabulary.spell(token))).toString()
       : undefined;
@@ -80,11 +80,12 @@ export class JobRunner {
   }
 
   #continuationFor(spec: GenerationSpec, maxTokens: number): Continuation {
-    const remembers = this.#parts.levers.typeThrough && !spec.warmUp && spec.prompt.lead !== undefined;
+    const isSuggestion = !spec.warmUp && spec.prompt.lead !== undefined && spec.sampling.logprobs === undefined;
+    const remembers = this.#parts.levers.typeThrough && isSuggestion;
     const found = remembers ? this.#recent.claim(spec, maxTokens) : undefined;
     if (found) return found;
     const generation = new Generation(spec);
-    if (remembers) this.#recent.add(generation);
+    if (remembers) this.#recent.add(generation, maxTokens);
     return { generation, typedBytes: 0 };
   }
 

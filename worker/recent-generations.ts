@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Generation, GenerationSpec } from "./loop/generation.ts";
 import { toBytes } from "./model/token-bytes.ts";
-import { EXPIRING } from "./retention.ts";
+import { EXPIRING, RETENTION_MS } from "./retention.ts";
 
-const MAX_TOKENS = 500_000;
+const MAX_BYTES = 32 * 2 ** 20;
+const BYTES_PER = { promptToken: 16, output: 128 };
 const MAX_PER_PLACE = 12;
 
 export interface Continuation {
@@ -16,19 +17,28 @@ interface Entry {
   generation: Generation;
   /** The values of `typedBytes` that it has answered. */
   served: Set<number>;
+  addedAtMs: number;
+  /** An estimate, as of when it has written all that it was asked for. */
+  bytes: number;
 }
 
 /** Finds a generation, finished or still running, that already holds the answer to a request. */
 export class RecentGenerations {
   readonly #byKind = new LRUCache<string, Entry[]>({
     ...EXPIRING,
-    maxSize: MAX_TOKENS,
-    sizeCalculation: (entries) => entries.reduce((sum, { generation }) => sum + generation.tokens.length, 1),
+    maxSize: MAX_BYTES,
+    sizeCalculation: (entries, kind) => entries.reduce((sum, { bytes }) => sum + bytes, kind.length),
   });
 
-  add(generation: Generation): void {
-    const earlier = this.#byKind.get(generation.spec.kind) ?? [];
-    this.#byKind.set(generation.spec.kind, [{ generation, served: new Set([0]) }, ...earlier].slice(0, MAX_PER_PLACE));
+  add(generation: Generation, maxTokens: number): void {
+    const { kind } = generation.spec;
+    const addedAtMs = performance.now();
+    const bytes = generation.tokens.length * BYTES_PER.promptToken + maxTokens * BYTES_PER.output;
+    const earlier = (this.#byKind.get(kind) ?? []).filter((entry) => addedAtMs - entry.addedAtMs < RETENTION_MS);
+    this.#byKind.set(
+      kind,
+      [{ generation, served: new Set([0]), addedAtMs, bytes }, ...earlier].slice(0, MAX_PER_PLACE),
+    );
   }
 
   /** A sampled generation answers each cursor position once: whoever asks again wants another suggestion. */

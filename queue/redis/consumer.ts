@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
-import { JOB_FORMAT, type Job, JobError } from "../job.ts";
+import { JOB_FORMAT, JobError } from "../job.ts";
 import { Tally } from "../tally.ts";
 import type { Consumer } from "../transport.ts";
 import { MARK_LIFETIME } from "./affinity.ts";

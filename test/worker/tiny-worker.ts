@@ -66,7 +66,7 @@ export async function askAll(worker: Worker, request: Request): Promise<Choice[]
   const sent = Array.from({ length: choices }, (): string[] => []);
   const ended: Choice[] = [];
   const receive = (event: JobEvent) => {
-    if (event.type === "tokens") return;
+    if (event.type !== "text" && event.type !== "end") return;
     const pieces = sent[event.choice] ?? [];
     if (event.type === "text") {
       pieces.push(event.text);

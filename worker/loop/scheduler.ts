@@ -10,12 +10,15 @@ export interface Running {
   slot: Slot;
 }
 
+/** An overtaken request still holds a place in the queue, so it cannot wait for a typist who never pauses. */
+const MAX_OVERTAKEN_MS = 1_000;
+
 /** Decides which generations hold a slot. */
 export class Scheduler {
   readonly #pool: SlotPool;
   readonly #turns: Turns;
-  /** In order of arrival. */
-  readonly #wanted = new Set<Generation>();
+  /** Each with the time since when. */
+  readonly #wanted = new Map<Generation, number>();
   readonly #slotOf = new Map<Generation, Slot>();
 
   constructor(pool: SlotPool, turns: Turns) {
@@ -24,7 +27,8 @@ export class Scheduler {
   }
 
   want(generation: Generation): void {
-    this.#wanted.add(generation);
+    if (!this.#wanted.has(generation)) this.#turns.startWaiting(generation);
+    this.#wanted.set(generation, performance.now());
   }
 
   /** By ascending slot. */
@@ -46,7 +50,7 @@ export class Scheduler {
 
   /** Finishing, hanging up, failing and being overtaken all free a slot here. Its cache stays for the next keystroke. */
   release(): void {
-    for (const generation of this.#wanted) {
+    for (const generation of this.#wanted.keys()) {
       const { warmUp, owner } = generation.spec;
       if (warmUp && this.#pool.holds(owner, generation.tokens)) generation.end("by model");
       if (generation.readers.size === 0) this.#wanted.delete(generation);
@@ -74,13 +78,10 @@ export class Scheduler {
     const ids = new Set(batch.map(({ slot }) => slot.id));
     for (const { generation, slot } of batch.toReversed()) {
       const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < slot.id);
-      if (!gap || !slot.rewinds || !this.#pool.canCopy) return;
+      if (!gap || !this.#pool.canCopy(slot)) return;
       await this.#pool.copy(slot, gap);
-      if (
-        generation.tokens.length - reusableLength(gap, generation.spec.owner, generation.tokens) >
-        WORTH_COPYING_TOKENS
-      )
-        return;
+      const { tokens, spec } = generation;
+      if (tokens.length - reusableLength(gap, spec.owner, tokens) > WORTH_COPYING_TOKENS) return;
       this.#slotOf.set(generation, gap);
       ids.add(gap.id).delete(slot.id);
     }
@@ -88,42 +89,49 @@ export class Scheduler {
 
   /** Whether `owner` alone wants more than there are slots. */
   floods(owner: string): boolean {
-    const jobs = new Set([...this.#wanted].filter(({ spec }) => spec.owner === owner).map(({ arrival }) => arrival));
+    const jobs = new Set(
+      [...this.#wanted.keys()].filter(({ spec }) => spec.owner === owner).map(({ arrival }) => arrival),
+    );
     return jobs.size > this.#pool.slots.length;
   }
 
   failAll(error: unknown): void {
-    for (const generation of this.#wanted) {
+    for (const generation of this.#wanted.keys()) {
       for (const reader of generation.readers) reader.fail(error);
     }
   }
 
   #waiting(): Generation[] {
-    return [...this.#wanted].filter((generation) => !this.#slotOf.has(generation));
+    return [...this.#wanted.keys()].filter((generation) => !this.#slotOf.has(generation));
   }
 
   #isSuperseded(generation: Generation): boolean {
-    return [...this.#wanted].some((other) => supersedes(other, generation));
+    if (performance.now() - (this.#wanted.get(generation) ?? 0) > MAX_OVERTAKEN_MS) return false;
+    return [...this.#wanted.keys()].some((other) => supersedes(other, generation));
   }
 
-  /** Pauses a lesser kind of work, or an owner who holds more than a share. Parking keeps what it has computed. */
+  /** Pauses a lesser kind of work, or else an owner who holds more than a share, if that loses it nothing. */
   #makeRoomFor(generation: Generation): void {
-    if (!this.#pool.canCopy) return;
-    const running = [...this.#slotOf.keys()];
-    const heldBy = ({ spec }: Generation) => running.filter((other) => other.spec.owner === spec.owner).length;
+    const { running } = this;
+    const heldBy = ({ spec }: Generation) => running.filter((run) => run.generation.spec.owner === spec.owner).length;
+    const givesWay = ({ generation: other, slot }: Running) =>
+      handicapMs(other) > handicapMs(generation) ||
+      (heldBy(other) > heldBy(generation) + 1 && this.#pool.canPark(slot));
     const paused = running
+      .filter(givesWay)
+      .map((run) => run.generation)
       .filter((other) => this.#turns.rank(other) > this.#turns.rank(generation))
-      .filter((other) => handicapMs(other) > handicapMs(generation) || heldBy(other) > heldBy(generation) + 1)
       .sort((a, b) => this.#turns.rank(a) - this.#turns.rank(b))
       .at(-1);
     if (paused) this.#slotOf.delete(paused);
   }
 
-  /** A running generation is about to compute what this one needs. */
+  /** A running generation is about to compute what this one needs, or holds it in a slot that cannot be copied. */
   #gainsByWaiting(generation: Generation): boolean {
     return this.running.some(({ generation: other, slot }) => {
       if (areTwins(other, generation)) return true;
-      if (!this.#pool.canCopy || other.spec.owner !== generation.spec.owner) return false;
+      if (other.spec.owner !== generation.spec.owner) return false;
+      if (!this.#pool.canCopy(slot)) return other.spec.prompt === generation.spec.prompt;
       return sharedLength(other.tokens, generation.tokens) - slot.tokens.length >= WORTH_COPYING_TOKENS;
     });
   }

@@ -5,12 +5,11 @@ import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Drafter } from "./drafter.ts";
 import type { Generation } from "./generation.ts";
 import type { Pace } from "./pace.ts";
+import { isDecoding, MAX_DECODE_TOKENS, pendingTokens, pickBatch } from "./pick-batch.ts";
 import { type Running, Scheduler } from "./scheduler.ts";
-import { isKeystroke, Turns } from "./turns.ts";
+import { handicapMs, Turns } from "./turns.ts";
 import { Watchdog } from "./watchdog.ts";
 
-/** A keystroke's few new tokens go in with the decodes. More than this is prefill. */
-const MAX_DECODE_TOKENS = 16;
 /** Moving a cache costs about as much as this many split steps waste. */
 const SPLIT_STEPS_BEFORE_MOVING = 3;
 
@@ -27,7 +26,7 @@ export class StepLoop {
   readonly #expiryTimer = setInterval(() => this.#wake(), RETENTION_MS / 10).unref();
   #wake: () => void = () => {};
   #open = true;
-  #prefillIsDue = false;
+  #prefilled = false;
   #splitSteps = 0;
 
   constructor(pool: SlotPool, pace: Pace, drafter: Drafter | undefined, log: Logger) {
@@ -66,41 +65,39 @@ export class StepLoop {
   async #run(): Promise<void> {
     while (this.#open) {
       const woken = new Promise<void>((resolve) => (this.#wake = resolve));
-      try {
-        this.#scheduler.release();
-        await this.#pool.forgetExpired(this.#scheduler.idleSlots);
-        await this.#scheduler.admit();
-        await (this.busySlots > 0 ? this.#watchdog.watch(this.#step()) : woken);
-      } catch (error) {
-        await this.#recover(error);
-      }
+      const stepped = await this.#watchdog.watch(this.#step()).catch((error: unknown) => this.#recover(error));
+      if (!stepped) await woken;
     }
   }
 
-  async #step(): Promise<void> {
+  /** Release, admit, pick a batch, evaluate. Returns whether there was anything to do. */
+  async #step(): Promise<boolean> {
+    this.#scheduler.release();
+    await this.#pool.forgetExpired(this.#scheduler.idleSlots);
+    await this.#scheduler.admit();
+    if (this.busySlots === 0) return false;
     await this.#gatherDecodes();
     const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
-    const rank = ({ generation }: Running) => this.#turns.rank(generation);
-    // Each sequence slows the whole pass, so a flood sits out while it is someone else's turn.
-    const first = Math.min(...running.map(rank));
-    const due = running.filter((run) => rank(run) === first || !this.#scheduler.floods(run.generation.spec.owner));
-    const decodes = due.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
-    const [prefill] = due
-      .filter((run) => !decodes.includes(run))
-      .sort((a, b) => rank(a) - rank(b) || pendingTokens(a) - pendingTokens(b));
-    // A chunk is long beside a decode, so it never comes twice in a row, nor ahead of a decode whose turn it is.
-    const prefills = prefill && decodes.every((run) => this.#prefillIsDue && rank(prefill) <= rank(run));
+
+    const batch = pickBatch(running, {
+      rank: (generation) => this.#turns.rank(generation),
+      floods: (owner) => this.#scheduler.floods(owner),
+      prefilled: this.#prefilled,
+    });
     const startMs = performance.now();
-    await (prefills ? this.#prefill(prefill) : this.#decode(decodes));
-    const stepped = (prefills ? [prefill] : decodes).map(({ generation }) => generation);
+    await ("prefill" in batch ? this.#prefill(batch.prefill) : this.#decode(batch.decodes));
+    const stepped = ("prefill" in batch ? [batch.prefill] : batch.decodes).map(({ generation }) => generation);
     this.#turns.charge(stepped, performance.now() - startMs);
-    this.#prefillIsDue = !prefills;
+    this.#prefilled = "prefill" in batch;
+    return true;
   }
 
   async #prefill(run: Running): Promise<void> {
     const startMs = performance.now();
-    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), this.#turns.crowdsOthers(run.generation.spec.owner));
+    const { owner } = run.generation.spec;
+    const crowdsOthers = this.#scheduler.floods(owner) && this.#turns.hasServedOthersThan(owner);
+    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), crowdsOthers);
     this.#pace.recordChunk(await this.#evaluate(run, chunkTokens, false), performance.now() - startMs);
   }
 
@@ -115,11 +112,13 @@ export class StepLoop {
 
   /** A keystroke may be over in a step or two, so its cache is moved only once the batch has stayed split. */
   async #gatherDecodes(): Promise<void> {
-    const decodes = this.#scheduler.running.filter((run) => pendingTokens(run) <= MAX_DECODE_TOKENS);
+    const decodes = this.#scheduler.running.filter(isDecoding);
     const split = decodes.some(({ slot }, index) => slot.id !== (decodes[0]?.slot.id ?? 0) + index);
     this.#splitSteps = split ? this.#splitSteps + 1 : 0;
-    const patience = decodes.some(({ generation }) => isKeystroke(generation)) ? SPLIT_STEPS_BEFORE_MOVING : 0;
-    if (this.#splitSteps > patience) await this.#scheduler.closeGaps(decodes);
+    const patience = decodes.some(({ generation }) => handicapMs(generation) === 0) ? SPLIT_STEPS_BEFORE_MOVING : 0;
+    if (this.#splitSteps <= patience) return;
+    this.#splitSteps = 0;
+    await this.#scheduler.closeGaps(decodes);
   }
 
   /** Feeds the slot up to `maxTokens`, and draws if that completes its input. Returns how many tokens it evaluated. */
@@ -149,12 +148,12 @@ export class StepLoop {
   }
 
   /** After a failed step no cache can be trusted. */
-  async #recover(error: unknown): Promise<void> {
+  async #recover(error: unknown): Promise<true> {
     this.#log.error({ err: error }, "a step failed");
     this.#scheduler.failAll(new JobError("failed", "The model failed to evaluate the request"));
-    for (const slot of this.#pool.slots) await slot.clear();
+    await Promise.allSettled(this.#pool.slots.map((slot) => slot.clear()));
+    return true;
   }
 }
 
 const shuttingDown = () => new JobError("unavailable", "The worker is shutting down");
-const pendingTokens = ({ generation, slot }: Running) => generation.tokens.length - slot.tokens.length;

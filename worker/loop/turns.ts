@@ -3,32 +3,32 @@ import type { Generation } from "./generation.ts";
 const HALF_LIFE_MS = 2_000;
 /** A fill-in that has written this much is no longer what someone's next keystroke waits for. */
 const LONG_OUTPUT_TOKENS = 128;
-/** Counted as time already had, so that a lesser kind of work gives way but never starves. */
+/** Counted as time already had. */
 const HANDICAP_MS = { long: 1_000, warmUp: 4_000 };
 
-export function isKeystroke({ spec, outputs }: Generation): boolean {
-  return !spec.warmUp && spec.prompt.lead !== undefined && outputs.length <= LONG_OUTPUT_TOKENS;
+export function handicapMs({ spec, outputs }: Generation): number {
+  if (spec.warmUp) return HANDICAP_MS.warmUp;
+  return spec.prompt.lead === undefined || outputs.length > LONG_OUTPUT_TOKENS ? HANDICAP_MS.long : 0;
 }
 
-export function handicapMs(generation: Generation): number {
-  if (isKeystroke(generation)) return 0;
-  return HANDICAP_MS[generation.spec.warmUp ? "warmUp" : "long"];
-}
-
-/** Fair turns on the device: the owner who has had the least of it lately goes first. */
+/** Fair turns on the device: the owner who has had the least of it lately goes first, and a keystroke before the rest. */
 export class Turns {
   readonly #usedMs = new Map<string, number>();
+  readonly #waitingSinceMs = new WeakMap<Generation, number>();
   #decayedAtMs = performance.now();
 
-  /** Lower goes first. */
-  rank(generation: Generation): number {
-    return (this.#usedMs.get(generation.spec.owner) ?? 0) + handicapMs(generation);
+  startWaiting(generation: Generation): void {
+    this.#waitingSinceMs.set(generation, performance.now());
   }
 
-  /** Whether others have used the device lately, and `owner` more than all of them together. */
-  crowdsOthers(owner: string): boolean {
-    const othersMs = [...this.#usedMs].reduce((sum, [other, ms]) => sum + (other === owner ? 0 : ms), 0);
-    return othersMs > 0 && (this.#usedMs.get(owner) ?? 0) > othersMs;
+  /** Lower goes first. Waiting lowers it, so nothing starves. */
+  rank(generation: Generation): number {
+    const usedMs = this.#usedMs.get(generation.spec.owner) ?? 0;
+    return usedMs + handicapMs(generation) + (this.#waitingSinceMs.get(generation) ?? 0);
+  }
+
+  hasServedOthersThan(owner: string): boolean {
+    return this.#usedMs.size > (this.#usedMs.has(owner) ? 1 : 0);
   }
 
   /** Shares the time of one step among those who were in it. */
@@ -40,8 +40,10 @@ export class Turns {
       if (ms * decay < 1) this.#usedMs.delete(owner);
       else this.#usedMs.set(owner, ms * decay);
     }
-    for (const { spec } of generations) {
-      this.#usedMs.set(spec.owner, (this.#usedMs.get(spec.owner) ?? 0) + stepMs / generations.length);
+    for (const generation of generations) {
+      const { owner } = generation.spec;
+      this.#usedMs.set(owner, (this.#usedMs.get(owner) ?? 0) + stepMs / generations.length);
+      this.#waitingSinceMs.set(generation, nowMs);
     }
   }
 }

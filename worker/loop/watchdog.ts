@@ -12,14 +12,16 @@ export class Watchdog {
     this.broken = new Promise((resolve) => (this.#break = resolve));
   }
 
-  async watch(step: Promise<void>): Promise<void> {
+  /** `step` resolves to whether it did anything. */
+  async watch(step: Promise<boolean>): Promise<boolean> {
     const timer = setTimeout(
       () => this.#break(new Error(`A step has hung for ${HUNG_STEP_MS / 1000} s`)),
       HUNG_STEP_MS,
     );
     try {
-      await step;
-      this.#failures = 0;
+      const stepped = await step;
+      if (stepped) this.#failures = 0;
+      return stepped;
     } catch (cause) {
       if (++this.#failures >= MAX_FAILURES_IN_A_ROW) {
         this.#break(new Error(`${this.#failures} steps failed in a row: ${(cause as Error).message}`, { cause }));

@@ -31,6 +31,8 @@ export async function loadModel(engine: Engine, path: string, options: LoadOptio
   const model = await llama
     .loadModel({
       modelPath: path,
+      // Lets a sliding-window model rewind like any other.
+      defaultContextSwaFullCache: true,
       gpuLayers: gpu === "require" ? "max" : { fitContext: { contextSize: options.contextSize * slots } },
     })
     .catch(explain(`Could not load ${path}`, "Check that it is a whole GGUF file, and that it fits in memory."));
@@ -49,8 +51,6 @@ export async function loadModel(engine: Engine, path: string, options: LoadOptio
       batchSize: llama.gpu ? 1024 : 512,
       // The engine asks the device whether it has the kernel.
       flashAttention: "auto",
-      // Lets a sliding-window model rewind like any other.
-      swaFullCache: true,
       batching: { itemPrioritizationStrategy: "firstInFirstOut" },
       failedCreationRemedy: false,
     })

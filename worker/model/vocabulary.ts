@@ -5,6 +5,11 @@ const MARKER_SHAPE = /^[<[].+[>\]]$/;
 // Gemma has HTML tags as tokens of their own, and read them as such in training.
 const HTML_TAG = /^<\/?[a-z0-9]+>$/;
 
+// The engine splits some vocabularies' words with a regular expression that recurses on each character, and a long enough
+// word overflows its stack. So a long text goes in by blocks, which end ahead of an unindented line where there is one.
+const BLOCK = /[^]{1,8192}(?:$|(?<=\n)(?=\S))|[^]{1,8192}/gu;
+const blocksOf = (text: string) => text.match(BLOCK) ?? [];
+
 /** Text to tokens and tokens to bytes, exactly: nothing is added, dropped or taken for a marker. */
 export class Vocabulary {
   readonly size: number;
@@ -84,16 +89,18 @@ export class Vocabulary {
   tokenize(text: string): Token[] {
     const pieces = this.#insideMarker ? text.split(this.#insideMarker) : [text];
     // A line break takes SentencePiece's automatic space, and merges with nothing.
-    return pieces.flatMap((piece) =>
-      this.startsWithSpace
-        ? this.#model.tokenize(`\n${piece}`).slice(this.#lineBreakTokens)
-        : this.#model.tokenize(piece),
-    );
+    return pieces
+      .flatMap(blocksOf)
+      .flatMap((piece) =>
+        this.startsWithSpace
+          ? this.#model.tokenize(`\n${piece}`).slice(this.#lineBreakTokens)
+          : this.#model.tokenize(piece),
+      );
   }
 
   /** As llama.cpp tokenises for a client that asks it to find the markers. */
   tokenizeWithMarkers(text: string): Token[] {
-    return this.#model.tokenize(text, true);
+    return blocksOf(text).flatMap((block) => this.#model.tokenize(block, true));
   }
 
   /** The tokens whose bytes start with `start`, shortest spelling first. */

@@ -21,6 +21,9 @@ export interface FittedPrompt {
   truncated: boolean;
 }
 
+/** Bounds the time spent on tokenising files that turn out too large. */
+const MAX_TRIED_CHARACTERS_PER_TOKEN = 32;
+const LEAST_ANSWER_TOKENS = 16;
 const MEMO_CHARACTERS = 4_000_000;
 
 /** Turns a prompt of parts into the tokens that fit. A pure function of the prompt; the memos only save time. */
@@ -59,6 +62,10 @@ export class PromptFitter {
       append(tokens, runTokens);
     }
     if (tokens.length === 0) tokens.push(this.#vocabulary.documentBreak);
+    // Typed lines of rare characters can outgrow their share.
+    if (tokens.length + LEAST_ANSWER_TOKENS > contextTokens && context.files.length > 0) {
+      return { ...this.fit({ ...prompt, files: context.files.slice(1) }, owner), truncated: true };
+    }
     // The engine evaluates at most one token fewer than its context holds.
     if (tokens.length >= contextTokens - 1) {
       const message = `The prompt has ${tokens.length} tokens, and the model's context holds ${contextTokens}`;
@@ -71,6 +78,7 @@ export class PromptFitter {
 
     const rest = [prompt.header, context.files, body.filter((part) => !leads(part))];
     const lead = body.some(leads) ? body.filter(leads).map(textOf).join("") : undefined;
+    if (lead === undefined) stableLengths.push(tokens.length - 1);
     return { tokens, stem, lead, place: hash("sha1", JSON.stringify(rest)), stableLengths, truncated };
   }
 
@@ -79,10 +87,12 @@ export class PromptFitter {
     const { above, belowTokens } = this.#budget;
     const { text, role } = part;
     const kept = remember(this.#windows, `${owner}\0${role}\0${text}`, () => ({
-      text:
+      // A copy, since a slice would keep the whole request in memory.
+      text: structuredClone(
         role === "above"
           ? keepEnd(text, above.least, above.most, this.#vocabulary)
           : keepStart(text, belowTokens, this.#vocabulary),
+      ),
     }));
     return { ...kept, role };
   }
@@ -93,8 +103,14 @@ export class PromptFitter {
     const tokens = tokensOf(header);
     let room = this.#budget.filesTokens - tokens.length;
     const kept: Part[][] = [];
+    let charactersLeft = this.#budget.filesTokens * MAX_TRIED_CHARACTERS_PER_TOKEN;
     for (const file of files.toReversed()) {
-      room -= tokensOf(file).length;
+      charactersLeft -= lengthOf(file);
+      if (charactersLeft < 0) break;
+      const { length } = tokensOf(file);
+      // A file that could never fit does not take the older ones with it.
+      if (length > this.#budget.filesTokens) continue;
+      room -= length;
       if (room < 0) break;
       kept.unshift(file);
     }

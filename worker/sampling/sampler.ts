@@ -26,6 +26,9 @@ export class Sampler {
   /** The engine applies no bias to end tokens. */
   readonly #endBias: Map<number, number>;
 
+  /** A request's choices share their predictions. */
+  readonly #ranked = new WeakMap<Prediction, Candidate[]>();
+
   constructor(sampling: Sampling, vocabulary: Vocabulary, biases: Biases) {
     this.#sampling = sampling;
     this.#vocabulary = vocabulary;
@@ -40,14 +43,16 @@ export class Sampler {
     return {
       topK: this.#candidatesNeeded(),
       penalties: penalises ? { penalty, presencePenalty, frequencyPenalty } : undefined,
-      penalised: penalises ? penalised() : [],
+      // A penalty scales the logit, and would scale the stem's bias with it.
+      penalised: penalises && stem === "" ? penalised() : [],
       bias: this.#biases.of(stem, logitBias),
     };
   }
 
   /** No draw means that the answer ends. One seed and position always give the same draw. */
   draw(prediction: Prediction, seed: number, position: number): Draw | undefined {
-    const ranked = prediction.probabilities && this.#rank(prediction.probabilities);
+    const ranked = this.#ranked.get(prediction) ?? (prediction.probabilities && this.#rank(prediction.probabilities));
+    if (ranked) this.#ranked.set(prediction, ranked);
     const token = ranked ? this.#choose(ranked, uniform(seed, position)) : prediction.token;
     if (token === undefined || token === null || this.#vocabulary.isEnd(token)) return undefined;
     const { logprobs } = this.#sampling;

@@ -2,6 +2,8 @@ import type { Vocabulary } from "../model/vocabulary.ts";
 import { type Candidate, reweigh, totalOf } from "./candidates.ts";
 
 const END_WEIGHT = 3;
+/** Pooling compares every pair, and a candidate further down can hardly tip it. */
+const MAX_POOLED = 64;
 const LEAST_PROBABILITY = 0.2;
 
 /** The behaviour of llama.cpp's `infill` sampler. No candidate left means that the suggestion ends. */
@@ -10,7 +12,9 @@ export function stopWhenUnsure(candidates: Candidate[], vocabulary: Vocabulary):
   const texts = candidates.filter(({ token }) => !vocabulary.isEnd(token));
   if (END_WEIGHT * candidates.length * totalOf(ends) > totalOf(texts)) return [];
 
-  const sure = poolByPrefix(texts, vocabulary).filter(({ probability }) => probability >= LEAST_PROBABILITY);
+  const sure = poolByPrefix(texts.slice(0, MAX_POOLED), vocabulary).filter(
+    ({ probability }) => probability >= LEAST_PROBABILITY,
+  );
   if (sure.length === 0) return [];
   const fairShare = totalOf([...sure, ...ends]) / (sure.length + 1);
   return reweigh([...sure.filter(({ probability }) => probability >= fairShare), ...ends]);

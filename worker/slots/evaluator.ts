@@ -43,11 +43,17 @@ export class Evaluator {
     return question && !another ? [await this.#step(input.tokens, question)] : this.#evaluateOnce(input);
   }
 
+  /** Lets go of the generator, and so of the tokens that it holds. */
+  reset(): void {
+    void this.#steps?.iterator.return();
+    this.#steps = undefined;
+  }
+
   /** The engine's generator keeps its sampler, which costs milliseconds to make. So one serves step after step. */
   async #step(tokens: Token[], question: Question): Promise<Prediction> {
     const settings = JSON.stringify([question.topK, question.penalties]);
     if (this.#steps?.settings !== settings) {
-      void this.#steps?.iterator.return();
+      this.reset();
       this.#countSampler();
       const options = {
         ...optionsFor(question, () => this.#steps?.question ?? question),
@@ -62,10 +68,7 @@ export class Evaluator {
       this.#steps = { settings, question, iterator };
     }
     this.#steps.question = question;
-    const { value } = await this.#steps.iterator.next(tokens).catch((error: unknown) => {
-      this.#steps = undefined;
-      throw error;
-    });
+    const { value } = await this.#steps.iterator.next(tokens);
     if (!value) throw new Error("The engine predicted nothing");
     return value;
   }

@@ -12,7 +12,13 @@ const MAX_OPEN_FILES = 512;
 export interface Parked extends CachedTokens {
   readonly owner: string;
   readonly descriptor: number;
+  readonly bytes: number;
+  worth: Worth;
 }
+
+/** A cache is spare while its editor has a slot too: it is a copy, or a place that the editor has left. */
+type Worth = "needed" | "spare";
+const SPARE_SHARE = 1 / 8;
 
 /**
  * KV caches that have left their slot. The engine saves only to a path, so each is a file in memory that is unlinked
@@ -21,10 +27,15 @@ export interface Parked extends CachedTokens {
 export class Parking {
   readonly #parked: LRUCache<number, Parked>;
   readonly #log: Logger;
+  #bytesPerToken = 0;
 
   /** Nothing where the system has no memory volume: users' code does not go to disk. */
   static open(maxBytes: number, log: Logger): Parking | undefined {
-    if (maxBytes === 0 || process.platform !== "linux" || !existsSync(MEMORY_VOLUME)) return undefined;
+    if (maxBytes === 0) return undefined;
+    if (process.platform !== "linux" || !existsSync(MEMORY_VOLUME)) {
+      log.info(`there is no ${MEMORY_VOLUME}, so only as many editors stay warm as there are --slots`);
+      return undefined;
+    }
     const { bavail, bsize } = statfsSync(MEMORY_VOLUME);
     const bytes = Math.min(maxBytes, Math.floor((bavail * bsize) / 2));
     if (bytes < maxBytes) log.warn({ bytes }, `${MEMORY_VOLUME} is too small for --cache-mb; using half of its room`);
@@ -40,20 +51,28 @@ export class Parking {
     return [...this.#parked.values()];
   }
 
+  /** As far as the last save can tell. */
+  fits(slot: Slot): boolean {
+    return slot.tokens.length * this.#bytesPerToken <= this.#parked.maxSize;
+  }
+
   /** Makes sure that the slot's cache, or nearly all of it, is parked. It replaces older states of the same place. */
-  async park(slot: Slot): Promise<Parked | undefined> {
+  async park(slot: Slot, worth: Worth): Promise<Parked | undefined> {
     const { owner } = slot;
-    if (owner === undefined || slot.tokens.length < WORTH_COPYING_TOKENS) return undefined;
+    if (owner === undefined || slot.tokens.length < WORTH_COPYING_TOKENS || !this.fits(slot)) return undefined;
     const owned = this.caches.filter((parked) => parked.owner === owner);
     const shared = (parked: Parked) => sharedLength(parked.tokens, slot.tokens);
     const copy = owned.find(
       (parked) => slot.tokens.length - parked.keepable(shared(parked)) < WORTH_COPYING_TOKENS / 2,
     );
-    if (copy) return this.#touch(copy);
+    if (copy) {
+      copy.worth = worth;
+      return this.#touch(copy);
+    }
     for (const parked of owned) {
       if (!isAnotherPlace(parked.tokens.length, shared(parked))) this.#parked.delete(parked.descriptor);
     }
-    return this.#save(slot, owner).catch((error: unknown) => {
+    return this.#save(slot, owner, worth).catch((error: unknown) => {
       this.#log.warn({ err: error }, "could not park a cache");
       return undefined;
     });
@@ -65,8 +84,10 @@ export class Parking {
     // Making room may evict the very cache that is wanted. A second descriptor keeps it until it is loaded.
     const descriptor = openSync(pathOf(parked.descriptor), "r");
     try {
-      await this.park(slot);
+      await this.park(slot, "needed");
       await slot.load(pathOf(descriptor), parked.owner);
+      parked.worth = "spare";
+      this.#dropSpares();
     } finally {
       closeSync(descriptor);
     }
@@ -80,15 +101,30 @@ export class Parking {
     return this.#parked.get(descriptor, { updateAgeOnGet: true });
   }
 
-  async #save(slot: Slot, owner: string): Promise<Parked | undefined> {
+  /** Keeps the latest one, and as many more as their share holds. */
+  #dropSpares(): void {
+    let room = this.#parked.maxSize * SPARE_SHARE;
+    for (const [index, spare] of this.caches.filter(({ worth }) => worth === "spare").entries()) {
+      room -= spare.bytes;
+      if (room < 0 && index > 0) this.#parked.delete(spare.descriptor);
+    }
+  }
+
+  async #save(slot: Slot, owner: string, worth: Worth): Promise<Parked | undefined> {
     const name = `${MEMORY_VOLUME}/midfill-${randomUUID()}`;
     const descriptor = openSync(name, "wx", 0o600);
     try {
       unlinkSync(name);
-      const size = await slot.save(pathOf(descriptor));
-      const { tokens, rewinds } = slot;
+      const bytes = await slot.rewindAndSave(pathOf(descriptor));
+      const { tokens, rewinds, usedAtMs } = slot;
       const keepable = (length: number) => (rewinds || length === tokens.length ? length : 0);
-      this.#parked.set(descriptor, { owner, tokens, descriptor, keepable }, { size });
+      this.#bytesPerToken = rewinds ? bytes / tokens.length : 0;
+      this.#parked.set(
+        descriptor,
+        { owner, tokens, descriptor, bytes, worth, keepable },
+        { size: bytes, start: usedAtMs },
+      );
+      this.#dropSpares();
       return this.#parked.peek(descriptor);
     } finally {
       if (!this.#parked.has(descriptor)) closeSync(descriptor);

@@ -20,8 +20,13 @@ export class SlotPool {
     this.#parking = parking;
   }
 
-  get canCopy(): boolean {
-    return this.#parking !== undefined;
+  canPark(slot: Slot): boolean {
+    return this.#parking?.fits(slot) ?? false;
+  }
+
+  /** A slot that cannot rewind is set back by being saved, so it is never copied while in use. */
+  canCopy(slot: Slot): boolean {
+    return slot.rewinds && this.canPark(slot);
   }
 
   /** Whether some slot already holds all of `tokens`. */
@@ -34,18 +39,17 @@ export class SlotPool {
     const reuse = (cache: CachedTokens) => reusableLength(cache, owner, tokens);
     const coldest = best(idle, (slot) => (slot.tokens.length === 0 ? 0 : -slot.usedAtMs));
     const warmest = best(idle, reuse);
-    const source = best<Slot | Parked>(
-      [warmest, ...(this.#parking ? [...this.#parking.caches, ...this.slots] : [])],
-      reuse,
-    );
+    const elsewhere = [...(this.#parking?.caches ?? []), ...this.slots.filter((slot) => this.canCopy(slot))];
+    const source = best<Slot | Parked>([warmest, ...elsewhere], reuse);
 
     let slot = warmest;
     if (reuse(source) - reuse(warmest) >= WORTH_COPYING_TOKENS) {
       slot = coldest;
       await this.copy(source, slot);
     } else if (reuse(warmest) === 0 || isAnotherPlace(warmest.tokens.length, reuse(warmest))) {
-      if (reuse(warmest) < WORTH_COPYING_TOKENS) slot = coldest;
-      await this.#parking?.park(slot);
+      const sameEditor = reuse(warmest) >= WORTH_COPYING_TOKENS;
+      if (!sameEditor) slot = coldest;
+      await this.#parking?.park(slot, sameEditor ? "spare" : "needed");
     }
     await slot.rewindFor(owner, tokens);
     return slot;
@@ -53,7 +57,7 @@ export class SlotPool {
 
   /** Parks what `target` holds, and puts `source`'s cache there. */
   async copy(source: Slot | Parked, target: Slot): Promise<void> {
-    const parked = source instanceof Slot ? await this.#parking?.park(source) : source;
+    const parked = source instanceof Slot ? await this.#parking?.park(source, "spare") : source;
     if (parked) await this.#parking?.swapIn(parked, target);
   }
 

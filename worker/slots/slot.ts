@@ -49,20 +49,27 @@ export class Slot implements CachedTokens {
   }
 
   /** A saved state has no checkpoints, so one that cannot rewind is saved as of its last. */
-  async save(path: string): Promise<number> {
+  async rewindAndSave(path: string): Promise<number> {
     await this.#keep(this.#checkpoints.at(-1) ?? this.tokens.length);
     return (await this.#sequence.saveStateToFile(path)).fileSize;
   }
 
   async load(path: string, owner: string): Promise<void> {
-    await this.clear();
+    await this.#empty();
     await this.#sequence.loadStateFromFile(path, { acceptRisk: true });
     this.tokens = this.#sequence.contextTokens;
     this.owner = owner;
+    this.usedAtMs = performance.now();
     await this.takeCheckpoint();
   }
 
+  /** Leaves nothing of the last owner's code. */
   async clear(): Promise<void> {
+    this.#evaluator.reset();
+    await this.#empty();
+  }
+
+  async #empty(): Promise<void> {
     this.owner = undefined;
     this.tokens = [];
     this.#checkpoints = [];
