@@ -1,4 +1,5 @@
-export const HUNG_STEP_MS = 30_000;
+/** Under the gateway's default deadline, so that a hung worker's requests still reach another. */
+export const HUNG_STEP_MS = 20_000;
 const MAX_FAILURES_IN_A_ROW = 3;
 
 /** Steps run off the main thread, so a worker whose device has hung would otherwise go on looking alive. */
