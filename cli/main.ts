@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { program } from "commander";
 import type { NewKeySettings } from "./keys.ts";
 import { commandWithSettings, type SettingsOf, wholeNumber } from "./settings.ts";

@@ -5,7 +5,7 @@ import type { Options, Transport } from "../options.ts";
 import { afterProcesses, asArguments, startProcess, untilHealthy } from "./processes.ts";
 import type { Contender } from "./server.ts";
 
-export const CLI = "dist/cli/main.js";
+export const CLI = "dist/cli/midfill.cjs";
 export const entry = (name: string) => ["--import", "tsx", `bench/entries/${name}.ts`];
 
 export const workerFlags = (options: Options, slots: number, layout?: Layout) =>
