@@ -66,7 +66,7 @@ const gateway = [
   count("--max-wait-ms", "how long a keystroke may wait for a worker", 1, 3_600_000).default(
     DEFAULT_DEADLINES.maxWaitMs,
   ),
-  count("--deadline-ms", "how long its worker may then stay silent", 1, 3_600_000).default(
+  count("--deadline-ms", "how long it may then go without progress", 1, 3_600_000).default(
     DEFAULT_DEADLINES.deadlineMs,
   ),
 ];

@@ -1,3 +1,4 @@
+import { parseRedisUrl } from "../queue/redis/address.ts";
 import { RedisConsumer } from "../queue/redis/consumer.ts";
 import { startWorker } from "../worker/worker.ts";
 import { closeOnSignal, createLog, dieWhenBroken } from "./process.ts";
@@ -5,6 +6,8 @@ import type { SettingsOf } from "./settings.ts";
 
 export async function worker(settings: SettingsOf["worker"]): Promise<void> {
   const log = createLog(settings.logLevel);
+  // Ahead of a download that may take minutes.
+  parseRedisUrl(settings.redisUrl);
   const model = await startWorker(settings, log);
   const consumer = await RedisConsumer.connect(settings.redisUrl, model, log);
   closeOnSignal(log, consumer, model);

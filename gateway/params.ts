@@ -2,7 +2,7 @@ import type { CompletionTask, Sampling } from "../queue/job.ts";
 import type { ModelCard } from "../queue/model-card.ts";
 import { HttpError, invalidField } from "./http-error.ts";
 import type { Continuation, Inputs } from "./inputs.ts";
-import { toUnixText, withUnixText } from "./line-ends.ts";
+import { toUnixText, usesCrLf, withUnixText } from "./line-ends.ts";
 import { formatFillIn, surroundingsOf } from "./prompt/fill-in.ts";
 
 const DEFAULT_SAMPLING: Omit<Sampling, "temperature"> = {
@@ -21,8 +21,8 @@ const DEFAULT_SAMPLING: Omit<Sampling, "temperature"> = {
 
 const LEAST_TEMPERATURE = 1e-6;
 
-/** No vocabulary averages longer tokens, so a longer text is refused without being tokenised. */
-const MAX_CHARACTERS_PER_TOKEN = 32;
+/** In characters. No vocabulary averages longer tokens, so a longer text is refused without being tokenised. */
+const LONGEST_AVERAGE_TOKEN = 32;
 
 /** What a worker of `card`'s model runs for these inputs. */
 export function toTask(
@@ -46,7 +46,7 @@ export function toTask(
   const fillIn = withUnixText(prompt);
   return {
     ...task,
-    limits: { ...limits, stop: stop.map(toUnixText).filter((text) => text !== "") },
+    limits: usesCrLf(prompt) ? { ...limits, stop: stop.map(toUnixText).filter((text) => text !== "") } : limits,
     prompt: formatFillIn(fillIn, card, maxTokens === 0),
     surroundings: surroundingsOf(fillIn),
   };
@@ -70,7 +70,7 @@ function samplingOf({ prompt, sampling, defaultTemperature }: Inputs, card: Mode
 
 function formatContinuation({ pieces }: Continuation, card: ModelCard): CompletionTask["prompt"] {
   const leastTokens = pieces.reduce(
-    (sum, piece) => sum + piece.length / (Array.isArray(piece) ? 1 : MAX_CHARACTERS_PER_TOKEN),
+    (sum, piece) => sum + piece.length / (Array.isArray(piece) ? 1 : LONGEST_AVERAGE_TOKEN),
     0,
   );
   if (leastTokens > card.contextTokens) {

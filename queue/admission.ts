@@ -15,10 +15,13 @@ export const DEFAULT_DEADLINES: Deadlines = { maxWaitMs: 2_000, deadlineMs: 30_0
 const PATIENCE = 10;
 /** At one gateway, beyond what the workers can hold. */
 export const MAX_WAITING_JOBS = 256;
+/** What one person may have under way: a request of many prompts, or seconds of typing in a plugin that never hangs up. */
+export const MAX_JOBS_OF_ONE_USER = 32;
 
 /** A job that has been let in, as a transport sees it. */
 export interface Admitted {
   job: Job;
+  lane: string;
   priority: number;
   /** Aborts on a hang-up or a missed deadline. */
   signal: AbortSignal;
@@ -53,23 +56,29 @@ export class Admission {
 
     const stop = new AbortController();
     const hangUp = () => stop.abort(signal.reason);
-    const giveUpAfter = (keystrokeMs: number, problem: string) => {
-      const ms = keystrokeMs * (isKeystroke(job.task) ? 1 : PATIENCE);
-      return setTimeout(() => stop.abort(new JobError("unavailable", `${problem} for ${ms / 1000} s`)), ms);
-    };
-    let deadline = giveUpAfter(this.#deadlines.maxWaitMs, "Every worker stayed busy");
-    const { priority, stopWaiting, release } = this.priorities.take(job);
+    const giveUp = (problem: string, ms: number) =>
+      stop.abort(new JobError("unavailable", `${problem} for ${ms / 1000} s`));
+    const { maxWaitMs, deadlineMs } = this.#deadlines;
+    const keystroke = isKeystroke(job.task);
+    let waits = 0;
+    let deadline = setTimeout(() => {
+      if (++waits < PATIENCE && (!keystroke || this.#waitsOnlyForItself(owner))) deadline.refresh();
+      else giveUp("Every worker stayed busy", waits * maxWaitMs);
+    }, maxWaitMs);
+    const { lane, priority, stopWaiting, release } = this.priorities.take(job);
     this.#underWay.add(owner, 1);
     signal.addEventListener("abort", hangUp);
     try {
       await deliver({
         job,
+        lane,
         priority,
         signal: stop.signal,
         start: () => {
           stopWaiting();
           clearTimeout(deadline);
-          deadline = giveUpAfter(this.#deadlines.deadlineMs, "The worker gave no answer");
+          const silenceMs = deadlineMs * (keystroke ? 1 : PATIENCE);
+          deadline = setTimeout(giveUp, silenceMs, "The worker gave no answer", silenceMs);
         },
         emit: (event) => {
           deadline.refresh();
@@ -82,5 +91,11 @@ export class Admission {
       release();
       clearTimeout(deadline);
     }
+  }
+
+  /** That is no overload, and shedding the job would help nobody. */
+  #waitsOnlyForItself(owner: string): boolean {
+    const jobs = this.#underWay.of(owner);
+    return jobs > 1 && jobs === this.#underWay.total && jobs <= MAX_JOBS_OF_ONE_USER;
   }
 }

@@ -2,20 +2,22 @@ import { isKeystroke, type Job } from "./job.ts";
 import { Tally } from "./tally.ts";
 
 /**
- * An owner may take a place while it holds fewer than are free. One owner gets half of the places and two get a third
+ * A lane or an owner may take a place while it holds fewer than are free. One gets half of the places and two get a third
  * each, so there is room for a newcomer without anything being set aside for it.
  */
-export function hasRoomFor(owner: string, held: Tally, places: number): boolean {
-  return held.of(owner) < places - held.total;
+export function hasRoomFor(taker: string, held: Tally, places: number): boolean {
+  return held.of(taker) < places - held.total;
 }
 
 /** A warm-up or a long generation ranks as a keystroke would whose owner had four times as many under way. */
 const BACKGROUND_RANKS = 2;
 
-/** The priority of the last job that waits in each lane. An owner has one lane for keystrokes, and one for the rest. */
+/** The priority of the last job that waits in each lane. */
 export type Backlog = Record<string, number>;
 
 export interface Rank {
+  /** An owner has one lane for keystrokes and one for the rest, so that neither can lock out the other. */
+  lane: string;
   /** Lower goes first, from 1. */
   priority: number;
   stopWaiting: () => void;
@@ -41,6 +43,7 @@ export class Priorities {
     const lane = `${first} ${owner}`;
     this.#underWay.add(lane, 1);
     const rank: Rank = {
+      lane,
       priority: Math.max(
         first + Math.floor(Math.log2(this.#underWay.of(lane))),
         this.#lastWaiting.get(lane)?.priority ?? 0,

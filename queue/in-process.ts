@@ -12,15 +12,15 @@ export function inProcessQueue(consumer: Consumer, deadlines = DEFAULT_DEADLINES
 
   function givePlaces(): void {
     for (const [admitted, proceed] of [...waiting].sort(([a], [b]) => a.priority - b.priority)) {
-      if (!hasRoomFor(admitted.job.owner, held, consumer.capacity)) continue;
+      if (!hasRoomFor(admitted.lane, held, consumer.capacity)) continue;
       waiting.delete(admitted);
-      held.add(admitted.job.owner, 1);
+      held.add(admitted.lane, 1);
       proceed();
     }
   }
 
   async function deliver(admitted: Admitted): Promise<void> {
-    const { job, emit, signal } = admitted;
+    const { job, lane, emit, signal } = admitted;
     await new Promise<void>((resolve, reject) => {
       waiting.set(admitted, resolve);
       signal.addEventListener("abort", () => waiting.delete(admitted) && reject(signal.reason));
@@ -30,7 +30,7 @@ export function inProcessQueue(consumer: Consumer, deadlines = DEFAULT_DEADLINES
       admitted.start();
       await consumer.run(job, emit, signal);
     } finally {
-      held.add(job.owner, -1);
+      held.add(lane, -1);
       givePlaces();
     }
   }

@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { z } from "zod";
 import { report } from "./report.ts";
 
@@ -12,12 +13,9 @@ const models = z.object({ data: z.array(z.object({ id: z.string() })).min(1) });
 const completion = z.object({ choices: z.array(z.object({ text: z.string() })) });
 
 /** Asks a gateway for what an editor would, and stops at the first thing that fails. */
-export async function checkGateway(url: string, key: string | undefined): Promise<void> {
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new Error(`--url takes an address such as http://127.0.0.1:8012, not "${url}"`);
-  }
-  // Plugins are given the address with /v1, so that is the one that people have at hand.
-  const base = url.replace(/(\/v1)?\/*$/, "");
+export async function checkGateway(url: string, givenKey: string | undefined): Promise<void> {
+  const { base, keyInUrl } = readAddress(url);
+  const key = givenKey ?? keyInUrl;
   const step = async (label: string, path: string, describe: (reply: string) => string, body?: object) => {
     try {
       report(label, describe(await request(base + path, key, body)));
@@ -30,6 +28,16 @@ export async function checkGateway(url: string, key: string | undefined): Promis
   await step("Models", "/v1/models", namesOf);
   await step("Completion", "/v1/completions", (reply) => suggestionOf([reply]), FILL_IN);
   await step("Stream", "/v1/completions", (reply) => suggestionOf(messagesOf(reply)), { ...FILL_IN, stream: true });
+}
+
+/** The address may hold a key, so no message quotes it as it was given. */
+function readAddress(url: string): { base: string; keyInUrl: string } {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new Error("--url takes an address such as http://127.0.0.1:8012");
+  }
+  const { origin, pathname, username, password } = new URL(url);
+  // Plugins are given the address with /v1, so that is the one that people have at hand.
+  return { base: origin + pathname.replace(/(\/v1)?\/*$/, ""), keyInUrl: unescape(password || username) };
 }
 
 async function request(url: string, key: string | undefined, body: object | undefined): Promise<string> {

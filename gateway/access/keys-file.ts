@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import { open, readFile, realpath, rename, rm } from "node:fs/promises";
+import { type FileHandle, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
 import { z } from "zod";
 
 const VERSION = 1;
@@ -55,6 +55,7 @@ export async function editKeys(path: string, edit: (keys: Key[]) => Key[]): Prom
   });
   try {
     const keys = edit(existing ? await readKeys(path) : []);
+    if (existing) await copyPermissions(existing, file);
     await file.writeFile(`${JSON.stringify(checked({ version: VERSION, keys }), null, 2)}\n`);
     await file.sync().finally(() => file.close());
     await rename(lock, target);
@@ -63,6 +64,15 @@ export async function editKeys(path: string, edit: (keys: Key[]) => Key[]): Prom
     await rm(lock, { force: true });
     throw error;
   }
+}
+
+/** Otherwise an edit under `sudo` would leave a file that the gateway cannot read, and a revoked key would go on working. */
+async function copyPermissions(path: string, file: FileHandle): Promise<void> {
+  const { uid, gid, mode } = await stat(path);
+  await file.chown(uid, gid).catch((cause: Error) => {
+    throw new Error(`Cannot write ${path} and keep its owner and group. Run this as root.`, { cause });
+  });
+  await file.chmod(mode);
 }
 
 function checked(content: unknown): z.infer<typeof fileSchema> {

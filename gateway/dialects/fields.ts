@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { HttpError, invalidField } from "../http-error.ts";
 
@@ -25,7 +26,9 @@ const isEmpty = (value: unknown) =>
 export const unsupported = (...neutral: unknown[]) =>
   z
     .unknown()
-    .refine((value) => isEmpty(value) || neutral.includes(value), { error: "is not supported" })
+    .refine((value) => isEmpty(value) || neutral.some((off) => isDeepStrictEqual(off, value)), {
+      error: "is not supported",
+    })
     .optional();
 
 export const shortText = z.string().max(MAX_NAME_CHARACTERS);

@@ -3,12 +3,12 @@ import type { Part, Prompt, Surroundings } from "../../queue/job.ts";
 import type { ModelCard } from "../../queue/model-card.ts";
 import { findAutoClosed } from "../../text/brackets.ts";
 import { firstCharacters, lastCharacters } from "../../text/cuts.ts";
-import type { FillIn } from "../inputs.ts";
+import type { ContextFile, FillIn } from "../inputs.ts";
 import { fillTemplate } from "./template.ts";
 import { startOfTypedText } from "./typed-lines.ts";
 
 /** No worker has use for more text than this, so no more is sent. */
-const MAX_CHARACTERS_PER_TOKEN = 8;
+const SENT_CHARACTERS_PER_TOKEN = 8;
 const MAX_NAME_CHARACTERS = 200;
 const MAX_SURROUNDING_CHARACTERS = 1_000;
 /** llama.cpp's placeholders, for clients that do not tell. */
@@ -17,15 +17,15 @@ const UNNAMED = { repository: "myproject", path: "filename" };
 export function formatFillIn(fillIn: FillIn, card: ModelCard, warmUp: boolean): Prompt {
   const { family, contextTokens } = card;
   const { prefix, suffix, files } = fillIn;
-  const maxCharacters = contextTokens * MAX_CHARACTERS_PER_TOKEN;
+  const maxCharacters = contextTokens * SENT_CHARACTERS_PER_TOKEN;
   const layout = files.length > 0 || fillIn.path !== undefined ? repositoryLayout(family) : { fill: family.fill };
   const name = (text: string) => [{ text: lastCharacters(text, MAX_NAME_CHARACTERS) }];
   const fill = (template: string, values: Parameters<typeof fillTemplate>[2]) =>
     fillTemplate(template, family.markers, values);
 
   const header = fill(layout.header ?? "", { repository: name(fillIn.repository ?? UNNAMED.repository) });
-  const context = files.map(({ path, text }) =>
-    fill(layout.file ?? "", { path: name(path), text: [{ text: firstCharacters(text, maxCharacters) }] }),
+  const context = lastFiles(files, maxCharacters).map(({ path, text }) =>
+    fill(layout.file ?? "", { path: name(path), text: [{ text }] }),
   );
   // Warming an empty file would push the editor's real one out of the cache.
   if (warmUp && prefix === "" && suffix === "") return { header, files: context, body: [] };
@@ -42,6 +42,19 @@ export function formatFillIn(fillIn: FillIn, card: ModelCard, warmUp: boolean): 
     suffix: [{ text: firstCharacters(shown, maxCharacters), role: "below" }],
   });
   return { header, files: context, body: typedLast ? [...body, typed] : body };
+}
+
+/** Twice what could fit, so that the worker still has some to drop, and reports the request as truncated. */
+function lastFiles(files: ContextFile[], maxCharacters: number): ContextFile[] {
+  const kept: ContextFile[] = [];
+  let room = 2 * maxCharacters;
+  for (const file of files.toReversed()) {
+    if (room <= 0) break;
+    const text = firstCharacters(file.text, maxCharacters);
+    kept.unshift({ path: file.path, text });
+    room -= text.length;
+  }
+  return kept;
 }
 
 export function surroundingsOf({ prefix, suffix }: FillIn): Surroundings {

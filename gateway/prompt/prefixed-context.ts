@@ -11,9 +11,12 @@ const CODESTRAL_EDITED = /(?:^|\n\n)\+{5} (.{0,1000}[^\s])\n/;
 export function readPrefixedContext(prompt: string): Context {
   const marker = startsWithBlocks(prompt) && START_OF_PREFIX.exec(prompt);
   if (marker) return { ...readContextBlocks(prompt.slice(0, marker.index)), prefix: following(marker) };
+  return readCodestralBlocks(prompt) ?? { prefix: prompt, files: [] };
+}
 
+export function readCodestralBlocks(prompt: string): Context | undefined {
   const heading = prompt.startsWith(CODESTRAL_BLOCK) && CODESTRAL_EDITED.exec(prompt);
-  if (!heading) return { prefix: prompt, files: [] };
+  if (!heading) return undefined;
   const blocks = `\n\n${prompt.slice(0, heading.index)}`.split(`\n\n${CODESTRAL_BLOCK}`).slice(1);
   const files = blocks.slice(-MAX_CONTEXT_FILES).map((block) => toFile(`${block}\n`));
   return { files, path: heading[1], prefix: following(heading) };

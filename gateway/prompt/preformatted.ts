@@ -1,5 +1,6 @@
 import type { FillIn } from "../inputs.ts";
 import { readContextBlocks, startsWithBlocks } from "./context-blocks.ts";
+import { readCodestralBlocks } from "./prefixed-context.ts";
 import { WRITTEN_LAYOUTS, type WrittenLayout } from "./written-layouts.ts";
 
 const START_TOKEN = /^(?:<s>|<bos>|<｜begin▁of▁sentence｜>)/;
@@ -20,6 +21,9 @@ export function readPreformatted(prompt: string): FillIn | undefined {
     (a, b) => a.head.length - b.head.length,
   );
   if (!match) return undefined;
+  // Continue puts Codestral's context files inside the layout, ahead of the prefix.
+  const inside = text.startsWith("[SUFFIX]") && readCodestralBlocks(match.prefix);
+  if (inside) return { ...inside, kind: "fill-in", suffix: match.suffix };
   const context = readContextBlocks(match.head);
   return { ...context, kind: "fill-in", prefix: context.prefix + match.prefix, suffix: match.suffix };
 }

@@ -4,11 +4,11 @@ import { JOB_FORMAT, JobError } from "../job.ts";
 import { Tally } from "../tally.ts";
 import type { Consumer } from "../transport.ts";
 import { MARK_LIFETIME } from "./affinity.ts";
+import { everyHour, saveCard } from "./cards.ts";
 import { Intake } from "./intake.ts";
 import { Link } from "./link.ts";
 import { Presence } from "./presence.ts";
 import {
-  CARDS,
   channels,
   type Heartbeat,
   type JobMessage,
@@ -50,6 +50,7 @@ export class RedisConsumer {
     await link.listen(channels.rollCall, (_, gateway) => self.#answerRollCall(gateway));
     link.on("pulse", () => void self.#announce());
     link.on("restored", () => void self.#join());
+    everyHour(link, () => void saveCard(link, consumer.card));
     await self.#join();
     return self;
   }
@@ -59,8 +60,12 @@ export class RedisConsumer {
     this.#consumer = consumer;
     this.#log = log;
     this.#intake = new Intake(link, consumer, this.#held, (...ticket) => this.#claim(...ticket), log);
-    this.#gateways = new Presence(link, (gone) => this.#cancel(({ gateway }) => gateway === gone));
-    link.on("lost", () => this.#cancel(() => true));
+    this.#gateways = new Presence(link, (gateway) => this.#dropJobsOf(gateway));
+    link.on("lost", () => {
+      for (const id of this.#jobs().keys()) this.#release(id);
+      // A gateway that shared this outage would otherwise lose its first new jobs, once its heartbeat tells of it.
+      this.#gateways.forgetAll();
+    });
   }
 
   /** Takes no more jobs, finishes those that it holds, and disconnects. */
@@ -69,15 +74,14 @@ export class RedisConsumer {
     const drained = new Promise<void>((resolve) => (this.#onDrained = resolve));
     await this.#announce();
     if (this.#claims.size > 0) await drained;
+    await saveCard(this.#link, this.#consumer.card);
     // Once this is through, so is the last answer.
     await this.#announce();
     this.#link.close();
   }
 
-  /** The card outlives the worker, so that a gateway can list the models of a pool at zero. */
   async #join(): Promise<void> {
-    const { card } = this.#consumer;
-    await this.#link.commands.hset(this.#link.key(CARDS), card.pool, JSON.stringify(card)).catch(() => {});
+    await saveCard(this.#link, this.#consumer.card);
     await this.#announce();
     this.#intake.wake();
   }
@@ -98,19 +102,23 @@ export class RedisConsumer {
     // A job that waits has a ticket in both queues.
     if (this.#claims.has(id)) return;
     this.#claims.set(id, { ...ticket });
-    this.#held.add(ticket.owner, 1);
+    this.#held.add(ticket.lane, 1);
     this.#gateways.expect(ticket.gateway);
-    this.#send(ticket.gateway, { type: "claim", id, queue });
+    this.#send(ticket.gateway, { type: "claim", id, queue, hasJob: this.#offers.has(id) });
     // The claim goes out first: should the job kill this worker, the gateway has to know that it ran.
     setImmediate(() => void this.#run(id));
   }
 
   #hear(gateway: string, message: ToWorker): void {
     if (message.type === "cancel") return this.#release(message.id);
+    const claim = this.#claims.get(message.id);
+    // A claim that crossed with its offer brings the job a second time.
+    if (message.forClaim && (!claim || claim.running)) return;
     this.#offers.set(message.id, { ...message, gateway });
     this.#gateways.expect(gateway);
-    if (this.#claims.has(message.id)) void this.#run(message.id);
-    else this.#intake.knock(message.job.owner);
+    // Even if its ticket is here: that has then used up another's knock.
+    this.#intake.knock(message.lane);
+    if (claim) void this.#run(message.id);
   }
 
   /** Does nothing until both the ticket and the job are here. */
@@ -144,8 +152,17 @@ export class RedisConsumer {
     void this.#link.send(gateway, message).then((heard) => heard || this.#gateways.drop(gateway));
   }
 
-  #cancel(affected: (from: Pick<Ticket, "gateway">) => boolean): void {
-    for (const [id, from] of [...this.#offers, ...this.#claims]) if (affected(from)) this.#release(id);
+  #jobs(): Map<string, Pick<Ticket, "gateway">> {
+    return new Map<string, Pick<Ticket, "gateway">>([...this.#offers, ...this.#claims]);
+  }
+
+  /** The gateway may only have stalled, and would then wait for these until their deadlines. */
+  #dropJobsOf(gone: string): void {
+    for (const [id, { gateway }] of this.#jobs()) {
+      if (gateway !== gone) continue;
+      this.#release(id);
+      void this.#link.send(gateway, { type: "dropped", id } satisfies ToGateway);
+    }
   }
 
   #release(id: string): void {
@@ -153,11 +170,11 @@ export class RedisConsumer {
     const claim = this.#claims.get(id);
     if (!claim) return;
     this.#claims.delete(id);
-    this.#held.add(claim.owner, -1);
+    this.#held.add(claim.lane, -1);
     claim.running?.abort("released");
     if (this.#claims.size === 0) this.#onDrained?.();
     // A stale ticket may have used up the knock of a live one.
     if (claim.running) this.#intake.fetch();
-    else this.#intake.knock(claim.owner);
+    else this.#intake.knock(claim.lane);
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Logger } from "pino";
 import { Admission, type Admitted, DEFAULT_DEADLINES, type Deadlines } from "../admission.ts";
-import { JOB_FORMAT, type Job, JobError } from "../job.ts";
+import { JOB_FORMAT, JobError } from "../job.ts";
 import { type Dispatcher, Interrupted, type KnownModel, type RunJob, type WindowCount } from "../transport.ts";
 import { Affinity, type Placement } from "./affinity.ts";
 import { Link } from "./link.ts";
@@ -57,6 +57,7 @@ export class RedisDispatcher implements Dispatcher {
         this.#affinity.forget(worker);
         void this.#tickets.discard(queues.own(worker));
       },
+      retired: (fingerprint) => void this.#tickets.discard(queues.shared(fingerprint)),
     });
     this.#admission = new Admission(deadlines, () =>
       this.#roster.serving.reduce((places, { capacity }) => places + capacity, 0),
@@ -122,7 +123,7 @@ export class RedisDispatcher implements Dispatcher {
       await new Promise<void>((resolve, reject) => {
         this.#pending.set(id, { ...admitted, worker, claimed: false, queues: new Set(), resolve, reject });
         signal.addEventListener("abort", () => reject(signal.reason));
-        void this.#offer(id, queues.own(worker), () => this.#sendJob(worker, id, job));
+        void this.#offer(id, queues.own(worker), () => this.#sendJob(worker, id, admitted, false));
       });
     } catch (error) {
       this.#send(this.#pending.get(id)?.worker ?? worker, { type: "cancel", id });
@@ -140,13 +141,13 @@ export class RedisDispatcher implements Dispatcher {
     const pending = this.#pending.get(id);
     if (!pending || pending.claimed) return;
     pending.queues.add(queue);
-    this.#tickets.add(queue, id, { gateway: this.#link.id, owner: pending.job.owner }, pending.priority);
+    this.#tickets.add(queue, id, { gateway: this.#link.id, lane: pending.lane }, pending.priority);
     tell();
   }
 
   #hear(worker: string, message: ToGateway): void {
     if (message.type === "warm") return this.#affinity.learn({ worker, marks: message.marks, newcomer: false });
-    if (message.type === "claim") return this.#handOver(message.id, worker, message.queue);
+    if (message.type === "claim") return this.#handOver(worker, message);
     const pending = this.#pending.get(message.id);
     // A warm worker that lost the race for the job may have begun to answer.
     if (pending?.worker !== worker) return;
@@ -155,20 +156,21 @@ export class RedisDispatcher implements Dispatcher {
         return pending.emit(message.event);
       case "done":
         return pending.resolve();
+      case "dropped":
+        return pending.reject(new Interrupted(pending.claimed));
       case "error":
         return pending.reject(new JobError(message.code, message.message));
     }
   }
 
   /** The first claim wins. */
-  #handOver(id: string, worker: string, queue: string): void {
+  #handOver(worker: string, { id, queue, hasJob }: Extract<ToGateway, { type: "claim" }>): void {
     const pending = this.#pending.get(id);
     if (!pending || pending.claimed) return this.#send(worker, { type: "cancel", id });
-    const { job } = pending;
+    if (!hasJob) this.#sendJob(worker, id, pending, true);
     if (worker !== pending.worker) {
       this.#send(pending.worker, { type: "cancel", id });
-      this.#sendJob(worker, id, job);
-      this.#affinity.move({ worker, marks: job.marks ?? [], newcomer: false });
+      this.#affinity.move({ worker, marks: pending.job.marks ?? [], newcomer: false });
     }
     pending.worker = worker;
     pending.claimed = true;
@@ -183,8 +185,8 @@ export class RedisDispatcher implements Dispatcher {
     holders?.clear();
   }
 
-  #sendJob(worker: string, id: string, job: Job): void {
-    this.#send(worker, { type: "job", id, format: JOB_FORMAT, job });
+  #sendJob(worker: string, id: string, { job, lane }: Admitted, forClaim: boolean): void {
+    this.#send(worker, { type: "job", id, format: JOB_FORMAT, lane, forClaim, job });
   }
 
   #send(worker: string, message: ToWorker): void {

@@ -19,14 +19,14 @@ export class Intake {
   readonly #log: Logger;
   readonly #own: Worker<Ticket>;
   readonly #shared: Worker<Ticket>;
-  /** The owners of the tickets in the worker's own queue, as far as it knows. */
+  /** The lanes of the tickets in the worker's own queue, as far as it knows. */
   #knocks = new Tally();
   #knocksHeard = 0;
   #sharedMayHoldTickets = true;
   #fetching: Promise<void> | undefined;
   #open = true;
 
-  /** `held` counts the worker's jobs by owner, and `onTicket` adds to it. */
+  /** `held` counts the worker's jobs by lane, and `onTicket` adds to it. */
   constructor(link: Link, consumer: Consumer, held: Tally, onTicket: OnTicket, log: Logger) {
     this.#consumer = consumer;
     this.#held = held;
@@ -38,8 +38,8 @@ export class Intake {
     this.#shared = reader(queues.shared(consumer.card.fingerprint));
   }
 
-  knock(owner: string): void {
-    this.#knocks.add(owner, 1);
+  knock(lane: string): void {
+    this.#knocks.add(lane, 1);
     this.#knocksHeard++;
     this.fetch();
   }
@@ -64,11 +64,11 @@ export class Intake {
     await Promise.allSettled([this.#own.close(true), this.#shared.close(true)]);
   }
 
-  /** BullMQ hands out only a queue's first ticket, but that ranks first for the reason that its owner has room. */
+  /** BullMQ hands out only a queue's first ticket, but that ranks first for the reason that its lane has room. */
   #fetchOwn(): Promise<void> | undefined {
-    const [owner] = this.#knocks.names.sort((a, b) => this.#held.of(a) - this.#held.of(b));
-    if (owner === undefined || !hasRoomFor(owner, this.#held, this.#consumer.capacity)) return undefined;
-    this.#knocks.add(owner, -1);
+    const [lane] = this.#knocks.names.sort((a, b) => this.#held.of(a) - this.#held.of(b));
+    if (lane === undefined || !hasRoomFor(lane, this.#held, this.#consumer.capacity)) return undefined;
+    this.#knocks.add(lane, -1);
     const heard = this.#knocksHeard;
     return this.#take(this.#own).then((found) => {
       // The other knocks were for tickets since withdrawn.

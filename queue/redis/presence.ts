@@ -26,6 +26,11 @@ export class Presence {
     if (!this.#peers.has(peer)) this.#peers.set(peer, { silentPulses: 0 });
   }
 
+  /** Tells of nobody's going. */
+  forgetAll(): void {
+    this.#peers.clear();
+  }
+
   drop(peer: string): void {
     if (this.#peers.delete(peer)) this.#onGone(peer);
   }

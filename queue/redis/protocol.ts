@@ -9,14 +9,16 @@ import type { ModelCard } from "../model-card.ts";
  */
 export interface Ticket {
   gateway: string;
-  owner: string;
+  lane: string;
 }
 
 export type ToGateway =
-  | { type: "claim"; id: string; queue: string }
+  | { type: "claim"; id: string; queue: string; hasJob: boolean }
   | { type: "event"; id: string; event: JobEvent }
   | { type: "done"; id: string }
   | { type: "error"; id: string; code: FailureCode; message: string }
+  /** The worker took the gateway for gone, and let the job go. */
+  | { type: "dropped"; id: string }
   /** The answer to a roll call. */
   | { type: "warm"; marks: string[] };
 
@@ -24,6 +26,9 @@ export interface JobMessage {
   type: "job";
   id: string;
   format: number;
+  lane: string;
+  /** It answers a claim, and is not an offer. */
+  forClaim: boolean;
   job: Job;
 }
 
@@ -61,6 +66,3 @@ export const queues = {
   own: (worker: string) => `worker-${worker}`,
   shared: (fingerprint: string) => `model-${fingerprint}-${JOB_FORMAT}`,
 };
-
-/** A hash of each pool's latest card. */
-export const CARDS = `cards-${JOB_FORMAT}`;

@@ -2,9 +2,10 @@ import type { Logger } from "pino";
 import { JOB_FORMAT } from "../job.ts";
 import type { ModelCard } from "../model-card.ts";
 import type { KnownModel } from "../transport.ts";
+import { everyHour, sweepCards } from "./cards.ts";
 import type { Link } from "./link.ts";
 import { Presence } from "./presence.ts";
-import { CARDS, channels, type WorkerHeartbeat } from "./protocol.ts";
+import { channels, type WorkerHeartbeat } from "./protocol.ts";
 
 export interface Member extends WorkerHeartbeat {
   id: string;
@@ -13,6 +14,8 @@ export interface Member extends WorkerHeartbeat {
 interface Departures {
   draining(worker: string): void;
   gone(worker: string): void;
+  /** No worker has run this model for as long as a card lasts. */
+  retired(fingerprint: string): void;
 }
 
 /** A gateway's view of the fleet: who is alive, and which model each pool last ran. */
@@ -36,9 +39,8 @@ export class Roster {
   }
 
   async join(): Promise<void> {
-    for (const [pool, card] of Object.entries(await this.#link.commands.hgetall(this.#link.key(CARDS)))) {
-      this.#lastCardOfPool.set(pool, JSON.parse(card) as ModelCard);
-    }
+    await this.#readCards();
+    everyHour(this.#link, () => void this.#readCards().catch(() => {}));
     await this.#link.listen(channels.workers, (heartbeat: WorkerHeartbeat, worker) => this.#hear(worker, heartbeat));
   }
 
@@ -62,6 +64,15 @@ export class Roster {
   /** For a worker that is known to be gone before its silence would tell. */
   drop(worker: string): void {
     this.#presence.drop(worker);
+  }
+
+  async #readCards(): Promise<void> {
+    const { kept, expired } = await sweepCards(this.#link);
+    for (const { pool, fingerprint } of expired) {
+      if (this.#lastCardOfPool.get(pool)?.fingerprint === fingerprint) this.#lastCardOfPool.delete(pool);
+      this.#departures.retired(fingerprint);
+    }
+    for (const card of kept) if (!this.#lastCardOfPool.has(card.pool)) this.#lastCardOfPool.set(card.pool, card);
   }
 
   #hear(id: string, heartbeat: WorkerHeartbeat): void {

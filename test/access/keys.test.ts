@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { editKeys, hashOf, readKeys } from "../../gateway/access/keys-file.ts";
@@ -46,6 +46,15 @@ describe("the keys file", () => {
     const path = fileOf(content);
     await expect(editKeys(path, () => [])).rejects.toThrow(message);
     expect(JSON.parse(readFileSync(path, "utf8"))).toEqual(content);
+  });
+
+  test("keeps its mode, owner and group when it is changed", async () => {
+    const path = await keysFileOf({ name: "ada" });
+    chmodSync(path, 0o640);
+    if (process.getuid?.() === 0) chownSync(path, 1234, 5678);
+    const { mode, uid, gid } = statSync(path);
+    await editKeys(path, () => []);
+    expect(statSync(path)).toMatchObject({ mode, uid, gid });
   });
 
   test("is changed by one command at a time", async () => {

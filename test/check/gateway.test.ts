@@ -78,3 +78,11 @@ test("a missing key is named as the remedy", async () => {
 test("an address without a scheme is refused", async () => {
   await expect(checkGateway("localhost:8012", undefined)).rejects.toThrow("--url takes an address");
 });
+
+test("a key in the address is sent as a header, and never shown", async () => {
+  capturePrinted();
+  const url = await mockGateway();
+  await checkGateway(url.replace("//", "//user:secret@"), undefined);
+  await expect(checkGateway(url.replace("//", "//user:hunter2@"), undefined)).rejects.toThrow(/^(?!.*hunter2).*401/);
+  await expect(checkGateway("user:hunter2@localhost", undefined)).rejects.toThrow(/^--url takes(?!.*hunter2)/);
+});

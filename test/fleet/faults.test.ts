@@ -128,13 +128,18 @@ describe.skipIf(redisMissing)("a fleet", () => {
   test.for(["SIGSTOP", "SIGKILL"] as const)("stops the jobs of a gateway after a %s", async (signal) => {
     const [gateway] = await fleet.atLeast({ workers: 1, gateways: 1 });
     onTestFinished(() => void gateway.process.kill("SIGCONT"));
-    post(gateway, { tag: signal, tokens: ENDLESS }).catch(() => {});
+    const client = new AbortController();
+    onTestFinished(() => client.abort());
+    post(gateway, { tag: signal, tokens: ENDLESS, signal: client.signal }).catch(() => {});
     const worker = await fleet.holderOf(signal);
     gateway.process.kill(signal);
     await within(2_000, `job stopped after a gateway's ${signal}`, () =>
       worker.waitFor(new RegExp(`stopped ${signal}`)),
     );
     expect(fleet.printers(`ended ${signal}`)).toEqual([]);
+    if (signal === "SIGKILL") return;
+    gateway.process.kill("SIGCONT");
+    await expect.poll(() => fleet.printers(`started ${signal}`), { message: "retried on waking" }).toHaveLength(2);
   });
 
   test.for(["freeze", "restart"])(

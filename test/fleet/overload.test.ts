@@ -1,13 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { MAX_WAITING_JOBS } from "../../queue/admission.ts";
 import { inProcessQueue } from "../../queue/in-process.ts";
 import type { RunJob } from "../../queue/transport.ts";
 import { ask, begin, instant, openGateway, statusOf } from "../access/gateway.ts";
-import { Puppet, textEvent } from "../queue/puppet.ts";
+import { jobOf, Puppet, submit, textEvent } from "../queue/puppet.ts";
 
 test("a flood gets 429 beyond its share of the queue and 503 within it, each with Retry-After", async () => {
-  const url = await openGateway({}, inProcessQueue(new Puppet(1), { maxWaitMs: 1_500, deadlineMs: 1_500 }));
+  const queue = inProcessQueue(new Puppet(1), { maxWaitMs: 1_500, deadlineMs: 60_000 });
+  onTestFinished(submit(queue, jobOf("another key's")).hangUp);
+  const url = await openGateway({}, queue);
   const answers = await Promise.all(Array.from({ length: MAX_WAITING_JOBS }, () => ask(url)));
   const kinds = new Set(answers.map(({ status, headers }) => `${status} ${headers["retry-after"]}`));
   expect(kinds).toEqual(new Set(["429 1", "503 1"]));

@@ -15,10 +15,21 @@ test.for([
     path: () => scratchFile("model.gguf", whole.subarray(0, whole.length / 2)),
     cause: /cut.?off|cut short|incomplete/i,
   },
-])("a worker with a $file model exits with one message that names the cause", async ({ path, cause }) => {
-  const worker = new Midfill(["worker", "--model", path(), "--log-level", "error"]);
+  {
+    file: "too large",
+    path: () => tinyModel({ contextTokens: 2 ** 20 }),
+    flags: ["--slots", "256", "--context-size", `${2 ** 20}`],
+    cause: /No room for 256 slots/,
+  },
+])("a worker with a $file model exits with one message that names the cause", async ({ path, flags = [], cause }) => {
+  const worker = new Midfill(["worker", "--model", await path(), "--log-level", "error", ...flags]);
   expect(await worker.exited).toBe(1);
   expect(worker.stderr.trim().split("\n")).toEqual([expect.stringMatching(cause)]);
+});
+
+test("a worker finds fault with --redis-url before it looks at its model", async () => {
+  const worker = new Midfill(["worker", "--model", join(scratchFolder(), "model.gguf"), "--redis-url", "localhost"]);
+  expect([await worker.exited, worker.stderr]).toEqual([1, expect.stringContaining("--redis-url must be")]);
 });
 
 describe.skipIf(redisMissing)("a gateway", () => {

@@ -51,10 +51,17 @@ test.each([
   ["/v1/completions", "best_of", { best_of: 2, stream: true }],
   ["/v1/completions", "echo", { echo: true, logprobs: 0 }],
   ["/v1/completions", "echo", { prompt: [1], echo: true, stream: true }],
+  ["/v1/completions", "echo", { prompt: "a".repeat(2 ** 20), suffix: "", echo: true, n: 16 }],
+  ["/v1/completions", "typical_p", { typical_p: 0.5 }],
+  ["/v1/completions", "mirostat", { mirostat: 2 }],
+  ["/v1/completions", "stop_token_ids", { stop_token_ids: [1] }],
+  ["/v1/completions", "response_format", { response_format: { type: "json_object" } }],
   ["/v1/completions", "segments.prefix", { segments: {} }],
   ["/v1/completions", "mode", { segments: { prefix: "" }, mode: "next_edit_suggestion" }],
   ["/beta/completions", "max_tokens", { max_tokens: "8" }],
   ["/v1/fim/completions", "min_tokens", { min_tokens: 1 }],
+  ["/v1/fim/completions", "n", { n: 2 }],
+  ["/v1/fim/completions", "grammar", { grammar: "root ::= x" }],
   ["/api/generate", "options.num_predict", { options: { num_predict: 1.5 } }],
   ["/api/generate", "system", { system: SECRET }],
   ["/api/generate", "format", { format: "json" }],
@@ -65,6 +72,10 @@ test.each([
   expect(status).toBe(invalidStatus(path));
   expect(raw).toContain(`Field '${field}':`);
   expect(raw).not.toContain(SECRET);
+});
+
+test.each([{ segments: null }, { response_format: { type: "text" } }])("%j is as good as absent", async (fields) => {
+  expect((await send("/v1/completions", { prompt: "x", ...fields })).status).toBe(200);
 });
 
 const message = expect.stringMatching(/^Field 'prompt':/);

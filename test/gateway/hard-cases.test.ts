@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { formatFillIn } from "../../gateway/prompt/fill-in.ts";
+import { CARD } from "../queue/puppet.ts";
 import { nginxMissing, startNginx } from "../support/nginx.ts";
 import { PREFIX, serveTinyModel } from "./server.ts";
 
@@ -22,6 +24,12 @@ describe("Windows line ends", () => {
     const { text } = await infill(request());
     expect(text).toContain("\n");
     expect((await infill({ ...request(windows), stream })).text).toBe(windows(text));
+  });
+
+  test("in a stop string end a suggestion only in a file that has them", async () => {
+    const stop = ["\r\n"];
+    expect((await infill({ ...request(), stop })).text).toContain("\n");
+    expect((await infill({ ...request(windows), stop })).text).not.toContain("\n");
   });
 
   test("never reach the model, not in context files either", async () => {
@@ -73,6 +81,26 @@ describe.each([
       expect((await send(path, { prompt: prefix, suffix, stream: false })).json.truncated).toBe(true);
     },
   );
+});
+
+test("of megabytes of context files only the last are queued, and the request is said to be truncated", async () => {
+  const files = Array.from({ length: 256 }, (_, index) => ({
+    path: `${index}.py`,
+    text: `${index}\n`.padEnd(8_000, "x"),
+  }));
+  const queued = JSON.stringify(formatFillIn({ kind: "fill-in", prefix: "", suffix: "", files }, CARD, false));
+  expect(queued.length).toBeLessThan(200_000);
+  expect(queued).toContain("255.py");
+  expect((await infill({ input_extra: files })).json.truncated).toBe(true);
+});
+
+test("eight requests at once that all name slot 0 each get their own answer", async () => {
+  const requests = Array.from({ length: 8 }, (_, index) => ({ input_prefix: `x = ${index}`, id_slot: 0 }));
+  const answers = await Promise.all(requests.map(withPrompt));
+  for (const [index, answer] of answers.entries()) {
+    expect(answer.prompt).toContain(`x = ${index}`);
+    expect(answer.content).toBe((await withPrompt(requests[index])).content);
+  }
 });
 
 test("a file that fits is not said to be truncated", async () => {

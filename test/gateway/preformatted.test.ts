@@ -89,6 +89,12 @@ describe("a prompt without a suffix", () => {
     );
   });
 
+  test("gives back the context files that Continue puts inside Codestral's layout", () => {
+    expect(readPrompt("[SUFFIX]b[PREFIX]+++++ a.py \nA = 1\n\n+++++ b.py\nx = ")).toEqual(
+      fillIn("x = ", "b", { path: "b.py", files: [{ path: "a.py", text: "A = 1\n" }] }),
+    );
+  });
+
   test("keeps only the last context files of very many", () => {
     const blocks = Array.from({ length: 1000 }, (_, index) => `<|file_sep|>${index}\n`).join("");
     const { files } = readPrompt(blocks + qwen("a", "b"));

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { EASY_FILLS } from "../../cli/check/easy-fills.ts";
 import { LAYOUTS } from "../../queue/model-card.ts";
+import { PLUGINS } from "../clients/plugins.ts";
 import { type Midfill, startMidfill } from "../support/midfill.ts";
 import { redisMissing, startRedis } from "../support/redis.ts";
 
@@ -48,6 +49,14 @@ describe.skipIf(redisMissing)("a trained model behind Redis, a gateway and a wor
     "/v1/completions": async ({ above, line, below }, fields) =>
       (await post("/v1/completions", { prompt: above + line, suffix: below, ...fields })).choices[0].text,
   };
+
+  // Their defaults sample, and let the model stay silent. Only the seed is added.
+  test.each(["llama.vim", "llama.vscode"])("gives %s's default request the right suggestion", async (plugin) => {
+    const { path, body } = PLUGINS[plugin];
+    const { above, line, below, answer } = EASY_FILLS.at(-1);
+    const reply = await post(path, { ...body, input_prefix: above, prompt: line, input_suffix: below, seed: 1 });
+    expect([reply].flat().map(({ content }) => content.slice(0, answer.length))).toContain(answer);
+  });
 
   describe.each(Object.entries(routes))("on %s", (_, suggest) => {
     describe.each(LAYOUTS)("in the %s layout", (model) => {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type Deadlines, MAX_WAITING_JOBS } from "../../queue/admission.ts";
+import { type Deadlines, MAX_JOBS_OF_ONE_USER, MAX_WAITING_JOBS } from "../../queue/admission.ts";
 import { inProcessQueue } from "../../queue/in-process.ts";
 import { JobError } from "../../queue/job.ts";
 import { type Dispatcher, OverShare } from "../../queue/transport.ts";
@@ -80,6 +80,15 @@ describe.for(Object.entries(TRANSPORTS).slice(0, redisMissing ? 1 : undefined))(
     expect(worker.names).toEqual(["flood 0", "flood 1", "flood 2", "flood 3", "keystroke"]);
   });
 
+  test("keeps room for a key's keystrokes among its own warm-ups and long generations", async () => {
+    const { worker, send } = await open(8);
+    for (let index = 0; index < 12; index++) send(`background ${index}`, { maxTokens: index % 2 ? 0 : 1000 });
+    await worker.holding("background 3");
+    send("keystroke");
+    await worker.holding("keystroke");
+    expect(worker.names).toHaveLength(5);
+  });
+
   test("serves light keys first, and keystrokes ahead of warm-ups and long generations", async () => {
     const { worker, send, settled } = await open(1);
     send("running", { owner: "busy" });
@@ -122,13 +131,23 @@ describe.for(Object.entries(TRANSPORTS).slice(0, redisMissing ? 1 : undefined))(
 
   test("gives up on a keystroke that no worker takes in time, sooner than on a long generation", async () => {
     const { worker, send } = await open(1, { maxWaitMs: 600 });
-    send("running");
+    send("running", { owner: "bob" });
     const running = await worker.holding("running");
     send("long", { maxTokens: 1000 });
     expect(String(await send("late").ending)).toMatch(/stayed busy for 0.6 s/);
     running.finish();
     await worker.holding("long");
     expect(worker.names).toEqual(["running", "long"]);
+  });
+
+  test("lets a lone user's keystrokes wait for each other, and sheds only what is too many for one person", async () => {
+    const { worker, send } = await open(1, { maxWaitMs: 400 });
+    send("cold");
+    await worker.holding("cold");
+    const oldest = send("oldest");
+    const rest = Array.from({ length: MAX_JOBS_OF_ONE_USER - 1 }, (_, index) => send(`typed ${index}`));
+    expect(String(await oldest.ending)).toMatch(/stayed busy for 0.4 s/);
+    expect(String(await rest[0]?.ending)).toMatch(/stayed busy for 4 s/);
   });
 
   test("stops a job whose worker stays silent", async () => {

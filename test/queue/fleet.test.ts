@@ -1,8 +1,17 @@
+import { once } from "node:events";
 import { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { JOB_FORMAT } from "../../queue/job.ts";
+import { CARD_LIFETIME_MS, saveCard } from "../../queue/redis/cards.ts";
 import { Link } from "../../queue/redis/link.ts";
-import { channels, queues, type ToGateway, type WorkerHeartbeat } from "../../queue/redis/protocol.ts";
+import {
+  channels,
+  type JobMessage,
+  queues,
+  type ToGateway,
+  type ToWorker,
+  type WorkerHeartbeat,
+} from "../../queue/redis/protocol.ts";
 import { Tickets } from "../../queue/redis/tickets.ts";
 import { type Dispatcher, Interrupted } from "../../queue/transport.ts";
 import { redisMissing, startRedis } from "../support/redis.ts";
@@ -51,6 +60,37 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     return link;
   }
 
+  /** A gateway that the test plays by hand, and one worker. */
+  async function handGateway() {
+    const link = await openLink();
+    const replies: ToGateway[] = [];
+    let workerId = "";
+    await link.receive((message: ToGateway) => replies.push(message));
+    await link.listen(channels.workers, (_, sender) => (workerId = sender));
+    link.on("pulse", () => void link.broadcast(channels.gateways, { outages: link.outages, backlog: {} }));
+    const worker = new Puppet(8);
+    await connectWorker(url, worker);
+    await expect.poll(() => workerId).not.toBe("");
+    const tickets = new Tickets(link);
+    const addTicket = async (id: string, priority = 1) => {
+      await tickets.open(queues.own(workerId));
+      tickets.add(queues.own(workerId), id, { gateway: link.id, lane: "ada" }, priority);
+    };
+    const sendJob = (id: string, fields: Partial<JobMessage> = {}) => {
+      const message = { type: "job", id, format: JOB_FORMAT, lane: "ada", forClaim: false, job: jobOf(id), ...fields };
+      return link.send(workerId, message);
+    };
+    return { link, worker, replies, addTicket, sendJob };
+  }
+
+  const HEARTBEAT: WorkerHeartbeat = {
+    format: JOB_FORMAT,
+    card: CARD,
+    capacity: 1,
+    jobs: 0,
+    draining: false,
+    outages: 0,
+  };
   const EDITORS = ["a", "b", "c", "d", "e", "f"];
 
   test("spreads a few editors evenly, and finds them again through any gateway, even a new one", async () => {
@@ -125,36 +165,72 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
   test("sends no job to a worker of another format", async () => {
     const [gateway, stranger] = await Promise.all([connectGateway(url), openLink()]);
     const card = { ...CARD, fingerprint: "stranger" };
-    const heartbeat: WorkerHeartbeat = {
-      format: JOB_FORMAT + 1,
-      card,
-      capacity: 1,
-      jobs: 0,
-      draining: false,
-      outages: 0,
-    };
-    await stranger.broadcast(channels.workers, heartbeat);
-    await stranger.broadcast(channels.workers, { ...heartbeat, format: JOB_FORMAT, card: CARD });
+    await stranger.broadcast(channels.workers, { ...HEARTBEAT, format: JOB_FORMAT + 1, card });
+    await stranger.broadcast(channels.workers, HEARTBEAT);
     await expect.poll(() => gateway.models()).not.toEqual([]);
     expect(gateway.models()).toEqual([{ card: CARD, workers: 1 }]);
   });
 
   test("has a worker refuse a job of another format, and outlive a message that it cannot read", async () => {
-    const { workers } = await fleetOf(1, 1);
-    const stranger = await openLink();
-    await stranger.commands.publish(stranger.key(channels.gateways), "not a message");
-    const replies: ToGateway[] = [];
-    await stranger.receive((message: ToGateway, worker) => {
-      replies.push(message);
-      if (message.type === "claim") {
-        void stranger.send(worker, { type: "job", id: message.id, format: JOB_FORMAT + 1, job: jobOf("new") });
-      }
-    });
-    const [tickets, queue] = [new Tickets(stranger), queues.shared(CARD.fingerprint)];
-    await tickets.open(queue);
-    tickets.add(queue, "ticket", { gateway: stranger.id, owner: "ada" }, 1);
-    await stranger.broadcast(channels.wake(queue), null);
+    const { link, worker, replies, addTicket, sendJob } = await handGateway();
+    await link.commands.publish(link.key(channels.gateways), "not a message");
+    await addTicket("new");
+    await sendJob("new", { format: JOB_FORMAT + 1 });
     await expect.poll(() => replies.at(-1)).toMatchObject({ type: "error", message: expect.stringMatching(/format/) });
-    expect(workers[0]?.names).toEqual([]);
+    expect(worker.names).toEqual([]);
+  });
+
+  test("has a worker that takes a ticket ahead of its job run that job once, and still fetch the others", async () => {
+    const { worker, replies, addTicket, sendJob } = await handGateway();
+    await addTicket("first", 2);
+    await addTicket("overtaking", 1);
+    await sendJob("first");
+    await expect.poll(() => replies).toMatchObject([{ type: "claim", id: "overtaking", hasJob: false }]);
+    await sendJob("overtaking");
+    await worker.holding("first");
+    await sendJob("overtaking", { forClaim: true, job: jobOf("again") });
+    await addTicket("last");
+    await sendJob("last");
+    await worker.holding("last");
+    expect(worker.names).toEqual(["overtaking", "first", "last"]);
+  });
+
+  test("has a worker tell a gateway of each job that it drops, started or not", async () => {
+    const { link, worker, replies, addTicket, sendJob } = await handGateway();
+    await once(link, "pulse");
+    await addTicket("running");
+    await Promise.all([sendJob("running"), sendJob("offered")]);
+    await worker.holding("running");
+    link.outages++;
+    await expect
+      .poll(() => replies.flatMap((reply) => (reply.type === "dropped" ? [reply.id] : [])).sort())
+      .toEqual(["offered", "running"]);
+  });
+
+  test("sends the job again to a warm worker that claims it without having it", async () => {
+    const [gateway, worker] = await Promise.all([connectGateway(url), openLink()]);
+    worker.on("pulse", () => void worker.broadcast(channels.workers, HEARTBEAT));
+    await worker.receive((message: ToWorker, sender) => {
+      const { id } = message;
+      const claim: ToGateway = { type: "claim", id, queue: queues.own(worker.id), hasJob: false };
+      if (message.type === "job") void worker.send(sender, message.forClaim ? { type: "done", id } : claim);
+    });
+    await untilWorkers(gateway, 1);
+    expect(await submit(gateway, jobOf("lost")).ending).toBe("done");
+  });
+
+  test("lists a pool at zero for days, and then forgets its card and its queue", async () => {
+    const link = await openLink();
+    const retired = { ...CARD, fingerprint: "retired", pool: "old" };
+    await saveCard(link, CARD, Date.now() - CARD_LIFETIME_MS / 2);
+    await saveCard(link, retired, Date.now() - CARD_LIFETIME_MS);
+    const tickets = new Tickets(link);
+    await tickets.open(queues.shared("retired"));
+    tickets.add(queues.shared("retired"), "stale", { gateway: link.id, lane: "ada" }, 1);
+    await expect.poll(() => link.commands.keys("*retired*:stale")).toHaveLength(1);
+
+    expect((await connectGateway(url)).models()).toEqual([{ card: CARD, workers: 0 }]);
+    await expect.poll(() => link.commands.keys("*retired*")).toEqual([]);
+    expect(await link.commands.hkeys(link.key(`cards-${JOB_FORMAT}`))).toEqual([CARD.fingerprint]);
   });
 });

@@ -10,6 +10,7 @@ import { startMidfill } from "../support/midfill.ts";
 import { findProgram } from "../support/program.ts";
 import { freePort, redisMissing, startRedis } from "../support/redis.ts";
 import { scratchFile, scratchFolder } from "../support/scratch.ts";
+import { tinyModel } from "../support/tiny-model.ts";
 import { jobOf, Puppet, submit } from "./puppet.ts";
 import { connectGateway, connectWorker, untilWorkers } from "./redis-queue.ts";
 
@@ -57,9 +58,13 @@ describe.skipIf(redisMissing)("the queue's server", () => {
     const url = `rediss://127.0.0.1:${port}`;
     await expect(connectGateway(url)).rejects.toThrow(/self.signed certificate/);
 
-    const gateway = await startMidfill("gateway", ["--redis-url", url], { NODE_EXTRA_CA_CERTS: certificate });
+    const env = { MIDFILL_REDIS_URL: url, NODE_EXTRA_CA_CERTS: certificate };
+    const worker = await startMidfill("worker", ["--model", await tinyModel()], env);
+    onTestFinished(() => worker.stop());
+    const gateway = await startMidfill("gateway", [], env);
     onTestFinished(() => gateway.stop());
-    expect((await fetch(`${gateway.url}/readyz`)).status).toBe(200);
+    const response = await fetch(`${gateway.url}/completion`, { method: "POST", body: '{"prompt":"x","n_predict":4}' });
+    expect(await response.json()).toMatchObject({ tokens_predicted: 4 });
   });
 
   test("may be found through Sentinel, also after a failover", async () => {

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { JobEvent, Piece } from "../../../queue/job.ts";
 import { editorOf, ownerOf } from "../../access/owner.ts";
 import { type Services, whileConnected } from "../../complete.ts";
+import { withRetries } from "../../routing/retry.ts";
 import { flagField, maybe, modelField, readBody } from "../fields.ts";
 
 /** Tokenising holds up the worker's step loop. */
@@ -31,8 +32,11 @@ export async function tokenize({ router, dispatcher }: Services, request: Reques
   const receive = (event: JobEvent) => {
     if (event.type === "tokens") pieces = event.pieces;
   };
-  const { fingerprint } = router.route(model, editorOf(request));
-  await dispatcher.run(fingerprint, { owner: ownerOf(request), task }, receive, whileConnected(response));
+  const attempt = () => {
+    const { fingerprint } = router.route(model, editorOf(request));
+    return dispatcher.run(fingerprint, { owner: ownerOf(request), task }, receive, whileConnected(response));
+  };
+  await withRetries(attempt, () => !response.headersSent);
   response.json({ tokens: pieces.map((piece) => (with_pieces ? describePiece(piece) : piece.id)) });
 }
 

@@ -7,7 +7,7 @@ import { SSE_WITH_DONE } from "../framing.ts";
 import { describeError, envelope, finishReason, truncatedOf, usageOf } from "../openai/reply.ts";
 import { commonFields, commonInputs } from "../openai/request.ts";
 
-const schema = commonFields.extend({ prompt: z.string(), random_seed: seedField, min_tokens: unsupported(0) });
+const schema = commonFields.extend({ prompt: z.string(), random_seed: seedField, n: unsupported(1) });
 
 /** Mistral's `POST /v1/fim/completions`. It always fills in: Zed leaves an empty suffix out. */
 export const fim: Dialect = {

@@ -60,12 +60,15 @@ const extensions = (choices: Choice[]) => ({
 /** Words the next piece of a choice. The first carries the echo, and each takes up the offsets of the last. */
 function choiceWriter({ prompt: prompts, best_of, echo, logprobs }: CompletionRequest) {
   const started = new Map<number, ReturnType<typeof logprobsWriter>>();
+  const offsets = prompts.map((prompt) =>
+    logprobs !== undefined && typeof prompt === "string" ? Array.from(prompt).length : 0,
+  );
   return (piece: { choice: number; text: string; scores?: OutputToken[]; prompt?: string }) => {
-    const written = prompts[Math.floor(piece.choice / best_of)];
+    const promptIndex = Math.floor(piece.choice / best_of);
+    const written = prompts[promptIndex];
     const prompt = typeof written === "string" ? written : (piece.prompt ?? "");
     const text = echo && !started.has(piece.choice) ? prompt + piece.text : piece.text;
-    const writeScores =
-      started.get(piece.choice) ?? logprobsWriter(logprobs === undefined ? 0 : Array.from(prompt).length);
+    const writeScores = started.get(piece.choice) ?? logprobsWriter(offsets[promptIndex] ?? 0);
     started.set(piece.choice, writeScores);
     const scored = logprobs !== undefined && piece.scores;
     return { index: piece.choice, text, logprobs: scored ? writeScores(scored) : null };

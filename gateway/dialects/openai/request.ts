@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { invalidField } from "../../http-error.ts";
+import { invalidField, MAX_BODY_BYTES } from "../../http-error.ts";
 import { type Inputs, SUGGESTION_TOKENS } from "../../inputs.ts";
 import {
   alternativesField,
@@ -17,6 +17,7 @@ import {
 import { promptsField, readWrittenPrompt } from "../prompts-field.ts";
 
 const CONTINUATION_TOKENS = 16;
+const MAX_ECHOED_CHARACTERS = MAX_BODY_BYTES;
 
 /** The fields that Mistral's route has too. */
 export const commonFields = z.object({
@@ -29,6 +30,15 @@ export const commonFields = z.object({
   frequency_penalty: rangeField(-2, 2),
   stop: stopField,
   stream: flagField,
+  repetition_penalty: unsupported(1),
+  repeat_penalty: unsupported(1),
+  typical_p: unsupported(1),
+  mirostat: unsupported(0),
+  min_tokens: unsupported(0),
+  stop_token_ids: unsupported(),
+  response_format: unsupported({ type: "text" }),
+  grammar: unsupported(),
+  json_schema: unsupported(),
 });
 
 const schema = commonFields.extend({
@@ -45,11 +55,6 @@ const schema = commonFields.extend({
   ignore_eos: flagField,
   top_k: maybe(z.int().min(-1)),
   min_p: rangeField(0, 1),
-  repetition_penalty: unsupported(1),
-  repeat_penalty: unsupported(1),
-  min_tokens: unsupported(0),
-  grammar: unsupported(),
-  json_schema: unsupported(),
 });
 
 export type CompletionRequest = z.output<typeof schema> & { n: number; best_of: number };
@@ -63,6 +68,9 @@ export function readRequest(json: unknown): CompletionRequest {
   if (body.suffix !== undefined && hasTokens) throw invalidField("suffix", "needs a prompt of text, not of token ids");
   if (echo && body.logprobs !== undefined) throw invalidField("echo", "is not supported together with logprobs");
   if (echo && stream && hasTokens) throw invalidField("echo", "cannot be streamed for a prompt of token ids");
+  if (echo && n * body.prompt.reduce((sum, { length }) => sum + length, 0) > MAX_ECHOED_CHARACTERS) {
+    throw invalidField("echo", `may repeat at most ${MAX_ECHOED_CHARACTERS} characters, over all choices`);
+  }
   return { ...body, n, best_of };
 }
 

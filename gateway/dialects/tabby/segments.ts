@@ -27,7 +27,8 @@ const schema = z.object({
 
 /** Tabby's editors post to OpenAI's path, with `segments` in place of `prompt`. */
 export function withSegments(dialect: Dialect): Dialect {
-  const hasSegments = (json: unknown) => typeof json === "object" && json !== null && "segments" in json;
+  const hasSegments = (json: unknown) =>
+    typeof json === "object" && json !== null && "segments" in json && json.segments !== null;
   return { ...dialect, read: (json) => (hasSegments(json) ? readSegments(json) : dialect.read(json)) };
 }
 
