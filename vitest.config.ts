@@ -8,7 +8,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/model/**"],
+          exclude: ["test/model/**", "test/deploy/**"],
           env: { MIDFILL_THREADS: "1" },
           maxWorkers: 2,
           testTimeout: 60_000,
@@ -25,6 +25,19 @@ export default defineConfig({
           sequence: { groupOrder: 1 },
           testTimeout: 600_000,
           hookTimeout: 1_800_000,
+        },
+      },
+      {
+        test: {
+          // The chart, the images and the package, against a real control plane and a real Prometheus.
+          name: "deploy",
+          include: ["test/deploy/**/*.test.ts"],
+          env: { MIDFILL_THREADS: "1" },
+          maxWorkers: 2,
+          sequence: { groupOrder: 2 },
+          testTimeout: 600_000,
+          hookTimeout: 900_000,
+          expect: { poll: { timeout: 60_000 } },
         },
       },
     ],

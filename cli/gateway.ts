@@ -2,6 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { checkExposure } from "../gateway/access/exposure.ts";
 import { startGateway } from "../gateway/gateway.ts";
 import { RedisDispatcher } from "../queue/redis/dispatcher.ts";
+import { serveMetrics } from "./metrics-server.ts";
 import { closeOnSignal, createLog } from "./process.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -12,6 +13,7 @@ export async function gateway(settings: SettingsOf["gateway"]): Promise<void> {
   await checkExposure(settings);
   const dispatcher = await RedisDispatcher.connect(settings.redisUrl, log, settings);
   const server = await startGateway(settings, dispatcher, log);
+  await serveMetrics(settings, [server.metrics], server.isReady, log);
   closeOnSignal(log, { close: () => server.leaveRotation() }, server, dispatcher);
   console.log(`Midfill is listening at ${server.url}`);
 }

@@ -2,7 +2,9 @@ import { checkExposure } from "../gateway/access/exposure.ts";
 import { startGateway } from "../gateway/gateway.ts";
 import { inProcessQueue } from "../queue/in-process.ts";
 import type { Levers } from "../worker/levers.ts";
+import { workerMetrics } from "../worker/metrics.ts";
 import { startWorker } from "../worker/worker.ts";
+import { serveMetrics } from "./metrics-server.ts";
 import { closeOnSignal, createLog, dieWhenBroken } from "./process.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -14,6 +16,7 @@ export async function serve(settings: SettingsOf["serve"], levers?: Partial<Leve
   await checkExposure(settings);
   const worker = await startWorker(settings, log, levers);
   const gateway = await startGateway(settings, inProcessQueue(worker, settings), log);
+  await serveMetrics(settings, [gateway.metrics, workerMetrics(worker)], gateway.isReady, log);
   closeOnSignal(log, gateway, worker);
   dieWhenBroken(log, worker.broken);
   const key = settings.keysFile ? ' -H "Authorization: Bearer $KEY"' : "";

@@ -7,15 +7,16 @@ import { DEFAULT_DEADLINES, type Deadlines } from "../queue/admission.ts";
 import { LAYOUTS } from "../queue/model-card.ts";
 import { GPU_MODES } from "../worker/model/gpu-mode.ts";
 import type { WorkerSettings } from "../worker/worker.ts";
+import type { MetricsSettings } from "./metrics-server.ts";
 
 interface CommonSettings {
   logLevel: string;
 }
 
 export interface SettingsOf {
-  serve: CommonSettings & GatewaySettings & Deadlines & WorkerSettings;
-  gateway: CommonSettings & GatewaySettings & Deadlines & { redisUrl: string };
-  worker: CommonSettings & WorkerSettings & { redisUrl: string };
+  serve: CommonSettings & MetricsSettings & GatewaySettings & Deadlines & WorkerSettings;
+  gateway: CommonSettings & MetricsSettings & GatewaySettings & Deadlines & { redisUrl: string };
+  worker: CommonSettings & MetricsSettings & WorkerSettings & { redisUrl: string };
   check: CommonSettings & WorkerSettings & { url?: string; key?: string };
   keys: { keysFile: string };
 }
@@ -52,10 +53,15 @@ const common = [
     .default("info"),
 ];
 
-const gateway = [
+const listening = [
   setting("--host <address>", "the address to listen on").default("127.0.0.1"),
+  count("--metrics-port", "the port for Prometheus's metrics and for probes (default: none)", 0, 65_535),
+];
+
+const gateway = [
   count("--port", "the port to listen on", 0, 65_535).default(8012),
   count("--max-tokens", "the longest answer; requests for more are clamped", 1, 1_000_000).default(1024),
+  setting("--chat-pool <name>", "the pool of chat requests that name none").default("chat"),
   keysFile(),
   setting("--access <mode>", "open serves anyone who can connect, on any address, without a key")
     .choices(["guarded", "open"])
@@ -73,6 +79,7 @@ const gateway = [
 
 const worker = [
   setting("--model <path>", "a GGUF file, or hf:USER/REPO/FILE.gguf (default: Qwen2.5-Coder, sized for the device)"),
+  setting("--model-sha256 <hex>", "refuse a model whose file has another checksum"),
   setting("--models-dir <path>", "where downloaded models are kept").default(
     join(homedir(), ".cache", "midfill"),
     "~/.cache/midfill",
@@ -99,9 +106,9 @@ const check = [
 ];
 
 const OPTIONS_OF: Record<keyof SettingsOf, Option[]> = {
-  serve: [...worker, ...gateway, ...common],
-  gateway: [...redis, ...gateway, ...common],
-  worker: [...redis, ...worker, ...common],
+  serve: [...worker, ...gateway, ...listening, ...common],
+  gateway: [...redis, ...gateway, ...listening, ...common],
+  worker: [...redis, ...worker, ...listening, ...common],
   check: [...check, ...worker, ...common],
   keys: [keysFile().makeOptionMandatory()],
 };

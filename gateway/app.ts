@@ -12,8 +12,8 @@ export function createApp(services: Services, log: Logger): Express {
   // As in llama.cpp, the content type is not checked: `curl -d` sends the wrong one.
   const json = express.json({ type: () => true, limit: MAX_BODY_BYTES, strict: false });
 
-  for (const { method, path, dialect, handle } of editorRoutes(services)) {
-    app[method](path, services.guard, json, handle, reportErrors(dialect, log));
+  for (const { method, path, dialect, handle, trace = [] } of editorRoutes(services)) {
+    app[method](path, trace, services.guard, json, handle, reportErrors(dialect, log));
   }
   app.get("/health", (_request, response) => {
     services.router.route(undefined);

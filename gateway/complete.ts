@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Request, RequestHandler, Response } from "express";
-import type { JobEvent, TextEvent } from "../queue/job.ts";
+import { type JobEvent, kindOf, type TextEvent } from "../queue/job.ts";
 import type { Dispatcher } from "../queue/transport.ts";
 import { editorOf, ownerOf } from "./access/owner.ts";
 import type { Choice, Dialect, Exchange, Reply } from "./dialects/dialect.ts";
 import { usesCrLf } from "./line-ends.ts";
+import type { Telemetry } from "./metrics/telemetry.ts";
+import { noteTimes, startTrace, type Trace, traceOf } from "./metrics/trace.ts";
 import { toTask } from "./params.ts";
 import { marksOf } from "./routing/marks.ts";
 import { withRetries } from "./routing/retry.ts";
@@ -14,6 +16,7 @@ import type { Router } from "./routing/router.ts";
 export interface Services {
   dispatcher: Dispatcher;
   router: Router;
+  telemetry: Telemetry;
   /** Refuses a request that may not be served. It needs only the headers. */
   guard: RequestHandler;
   /** Whether a load balancer should send requests here. */
@@ -40,13 +43,14 @@ export async function complete(
   request: Request,
   response: Response,
 ): Promise<void> {
+  const trace = traceOf(response) ?? startTrace(request, response);
   const exchange = dialect.read(request.body);
   const { stream } = exchange;
   const send = (messages: unknown[] | undefined) => {
     if (messages && !response.writableEnded) writeFrames(response, dialect, messages);
   };
   const { choices, reply } = await withRetries(
-    () => attempt(exchange, services, request, whileConnected(response), send),
+    () => attempt(exchange, services, request, trace, whileConnected(response), send),
     () => !response.headersSent,
   );
   if (stream) {
@@ -61,10 +65,12 @@ async function attempt(
   { model, inputs, stream }: Exchange,
   { dispatcher, router, maxTokens }: Services,
   request: Request,
+  trace: Trace,
   connected: AbortSignal,
   send: (messages: unknown[] | undefined) => void,
 ): Promise<{ choices: Choice[]; reply: Reply }> {
   const card = router.route(model, editorOf(request));
+  trace.pool = card.pool;
   const owner = ownerOf(request);
   const jobs = inputs.map((input) => ({
     task: toTask(input, card, { stream: stream !== undefined, maxTokens }),
@@ -75,16 +81,20 @@ async function attempt(
   const reply = { id: randomUUID(), createdAt: new Date(), card };
   const texts: TextEvent[] = [];
   const choices: Choice[] = [];
+  const dispatchedAtMs = performance.now();
+  Object.assign(trace, { choices, kind: jobs[0] && kindOf(jobs[0].task) });
   const receive = (event: JobEvent, firstChoice: number, crLf: boolean) => {
     if (event.type !== "text" && event.type !== "end") return;
     const choice = firstChoice + event.choice;
     if (event.type === "text") {
       const text = { ...event, choice, text: crLf ? event.text.replace(/\r?\n/g, "\r\n") : event.text };
       texts.push(text);
+      if (stream) trace.firstTextAtMs ??= performance.now();
       send(stream?.text(text, reply));
     } else {
       const finished = { ...event, choice, ...joinTexts(texts.filter((text) => text.choice === choice)) };
       choices[choice] = finished;
+      noteTimes(trace, event.usage, dispatchedAtMs);
       send(stream?.end(finished, reply));
     }
   };
@@ -96,7 +106,7 @@ async function attempt(
   connected.addEventListener("abort", () => wanted.abort(connected.reason));
   const runs = jobs.map(({ task, marks, crLf }, index) => {
     const emit = (event: JobEvent) => receive(event, index * task.choices, crLf);
-    return dispatcher.run(card.fingerprint, { owner, task, marks }, emit, wanted.signal);
+    return dispatcher.run(card.fingerprint, { owner, task, marks, requestId: trace.id }, emit, wanted.signal);
   });
   await Promise.all(runs).finally(() => wanted.abort("over"));
   return { choices, reply };

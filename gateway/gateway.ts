@@ -3,11 +3,13 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import type { Registry } from "prom-client";
 import type { Dispatcher } from "../queue/transport.ts";
 import { type AccessSettings, checkExposure } from "./access/exposure.ts";
 import { keyGuard, keylessGuard } from "./access/guard.ts";
 import { Keyring } from "./access/keyring.ts";
 import { createApp } from "./app.ts";
+import { Telemetry } from "./metrics/telemetry.ts";
 import type { Split } from "./routing/aliases.ts";
 import { Router } from "./routing/router.ts";
 
@@ -21,6 +23,8 @@ export interface GatewaySettings extends AccessSettings {
 
 export interface Gateway {
   url: string;
+  metrics: Registry;
+  isReady: () => boolean;
   /** Says that it is not ready, and goes on serving until the load balancer has taken the hint. */
   leaveRotation(): Promise<void>;
   /** Stops listening, and waits for the requests under way. */
@@ -41,7 +45,9 @@ export async function startGateway(settings: GatewaySettings, dispatcher: Dispat
   let leaving = false;
   let lastRequestMs = -Infinity;
   const isReady = () => dispatcher.connected && !leaving;
-  const app = createApp({ dispatcher, router: new Router(dispatcher, pool, aliases), guard, isReady, maxTokens }, log);
+  const router = new Router(dispatcher, pool, aliases);
+  const telemetry = new Telemetry(dispatcher, router, log);
+  const app = createApp({ dispatcher, router, telemetry, guard, isReady, maxTokens }, log);
 
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (request.method === "POST") lastRequestMs = performance.now();
@@ -56,6 +62,8 @@ export async function startGateway(settings: GatewaySettings, dispatcher: Dispat
 
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    metrics: telemetry.registry,
+    isReady,
     async leaveRotation() {
       leaving = true;
       const latestMs = performance.now() + MAX_LEAVING_MS;
@@ -63,6 +71,7 @@ export async function startGateway(settings: GatewaySettings, dispatcher: Dispat
     },
     async close() {
       keyring?.close();
+      telemetry.activity.close();
       // Closing only drops the connections that are idle at that moment.
       const sweep = setInterval(() => server.closeIdleConnections(), 50);
       await once(server.close(), "close");

@@ -1,4 +1,5 @@
 import type { Request, RequestHandler } from "express";
+import { editorOf } from "./access/owner.ts";
 import { complete, type Services } from "./complete.ts";
 import { findModel, listModels } from "./dialects/catalog.ts";
 import type { Dialect } from "./dialects/dialect.ts";
@@ -21,15 +22,18 @@ export interface Route {
   /** Words the route's errors. */
   dialect: Dialect;
   handle: RequestHandler;
+  /** Goes ahead of the guard, so that it sees refusals too. */
+  trace?: RequestHandler;
 }
 
 /** Every route that editors call. They are tried in order, so completions come first. */
 export function editorRoutes(services: Services): Route[] {
-  const { router, maxTokens } = services;
+  const { router, telemetry, maxTokens } = services;
   const completes = (path: Route["path"], dialect: Dialect): Route => ({
     method: "post",
     path,
     dialect,
+    trace: telemetry.trace(String([path].flat()[0])),
     handle: (request, response) => complete(dialect, services, request, response),
   });
   const answers = (
@@ -69,8 +73,10 @@ export function editorRoutes(services: Services): Route[] {
 
     answers("get", "/v1/health", completions, () => describeHealth(findModel(router))),
     answers("get", "/v1beta/server_setting", completions, () => SERVER_SETTINGS),
-    answers("post", "/v1/events", completions, ({ body }) => {
-      readBody(eventFields, body);
+    answers("post", "/v1/events", completions, (request) => {
+      const selected = readBody(eventFields, request.body).type === "select";
+      const pool = router.find(undefined, editorOf(request))?.card.pool;
+      if (selected && pool !== undefined) telemetry.countAccepted(pool, "selected");
       return {};
     }),
   ];

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { Admission, type Admitted, DEFAULT_DEADLINES } from "./admission.ts";
 import { hasRoomFor } from "./fairness.ts";
 import { Tally } from "./tally.ts";
@@ -9,6 +10,8 @@ export function inProcessQueue(consumer: Consumer, deadlines = DEFAULT_DEADLINES
   const waiting = new Map<Admitted, () => void>();
   const held = new Tally();
   const windows = new Map<string, { count: number; endMs: number }>();
+  const listeners: ((news: unknown) => void)[] = [];
+  const name = hostname();
 
   function givePlaces(): void {
     for (const [admitted, proceed] of [...waiting].sort(([a], [b]) => a.priority - b.priority)) {
@@ -38,14 +41,17 @@ export function inProcessQueue(consumer: Consumer, deadlines = DEFAULT_DEADLINES
   return {
     connected: true,
     models: () => [{ card: consumer.card, workers: 1 }],
+    workers: () => [{ name, card: consumer.card, busySlots: consumer.busySlots ?? 0, warmth: 0 }],
     run: (_fingerprint, job, emit, signal) => admission.run(job, emit, signal, deliver),
-    async count(name, windowMs) {
+    async count(counted, windowMs) {
       const nowMs = performance.now();
-      const last = windows.get(name);
+      const last = windows.get(counted);
       const window = last && last.endMs > nowMs ? last : { count: 0, endMs: nowMs + windowMs };
-      windows.set(name, window);
+      windows.set(counted, window);
       return { count: ++window.count, remainingMs: window.endMs - nowMs };
     },
+    tell: (news) => listeners.forEach((listener) => listener(news)),
+    onNews: (listener) => void listeners.push(listener),
     close: async () => {},
   };
 }

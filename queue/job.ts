@@ -89,16 +89,23 @@ export interface Job {
   task: Task;
   /** Jobs that have a mark in common are likely to have a cache in common. */
   marks?: string[];
+  /** For the logs. */
+  requestId?: string;
 }
 
 const MAX_SHORT_ANSWER_TOKENS = 256;
 
-/** Whether someone waits for it between two keys. A fill-in ends early, however many tokens its plugin allows. */
-export function isKeystroke(task: Task): boolean {
-  if (task.kind !== "complete") return true;
+export type Kind = "keystroke" | "warm_up" | "generation";
+
+/** Someone waits for a keystroke between two keys. A fill-in ends early, however many tokens its plugin allows. */
+export function kindOf(task: Task): Kind {
+  if (task.kind !== "complete") return "keystroke";
   const { maxTokens } = task.limits;
-  return maxTokens > 0 && (task.surroundings !== undefined || maxTokens <= MAX_SHORT_ANSWER_TOKENS);
+  if (maxTokens === 0) return "warm_up";
+  return task.surroundings !== undefined || maxTokens <= MAX_SHORT_ANSWER_TOKENS ? "keystroke" : "generation";
 }
+
+export const isKeystroke = (task: Task): boolean => kindOf(task) === "keystroke";
 
 export interface Piece {
   id: number;
@@ -127,6 +134,10 @@ export interface Usage {
   promptMs: number;
   outputTokens: number;
   outputMs: number;
+  /** The part of `promptMs` that went by before the device began. */
+  waitMs: number;
+  /** How often the user has typed on along this very suggestion: 0 for a new one. */
+  typedThrough: number;
   /** Part of the request did not fit the model's window. */
   truncated: boolean;
 }

@@ -13,6 +13,15 @@ export interface KnownModel {
   workers: number;
 }
 
+export interface KnownWorker {
+  /** Its host's, which in Kubernetes is its Pod's. */
+  name: string;
+  card: ModelCard;
+  busySlots: number;
+  /** How many marks of editors it has seen lately. */
+  warmth: number;
+}
+
 export interface WindowCount {
   count: number;
   /** Until the count starts over. */
@@ -24,9 +33,14 @@ export interface Dispatcher {
   /** Whether the queue can be reached, workers or none. */
   readonly connected: boolean;
   models(): KnownModel[];
+  /** Those that take jobs. */
+  workers(): KnownWorker[];
   run(fingerprint: string, ...job: Parameters<RunJob>): Promise<void>;
   /** Adds one to a count that all gateways share, and that lasts for `windowMs`. */
   count(name: string, windowMs: number): Promise<WindowCount>;
+  /** Every gateway hears it, this one too. It travels in the clear, so never for source text. */
+  tell(news: unknown): void;
+  onNews(listener: (news: unknown) => void): void;
   close(): Promise<void>;
 }
 
@@ -35,6 +49,7 @@ export interface Consumer {
   card: ModelCard;
   /** How many jobs it holds at once. */
   capacity: number;
+  readonly busySlots?: number;
   run: RunJob;
 }
 

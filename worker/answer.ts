@@ -33,6 +33,7 @@ export class Answer implements Reader {
   #unsent: Output[] = [];
   #outputTokens = 0;
   #computedTokens = 0;
+  #firstStepAtMs: number | undefined;
   #firstOutputAtMs: number | undefined;
   #progressAtMs = performance.now();
 
@@ -56,8 +57,11 @@ export class Answer implements Reader {
     else this.#reportProgress();
   }
 
-  countComputed(promptTokens: number): void {
-    if (this.#firstOutputAtMs === undefined) this.#computedTokens += promptTokens;
+  countComputed(promptTokens: number, stepStartMs: number): void {
+    if (this.#firstOutputAtMs === undefined) {
+      this.#computedTokens += promptTokens;
+      this.#firstStepAtMs ??= stepStartMs;
+    }
     this.#reportProgress();
   }
 
@@ -113,7 +117,7 @@ export class Answer implements Reader {
   }
 
   #finish(finish: Finish): void {
-    const { emit, choice, generation, prompt, spelledPrompt, receivedAtMs } = this.#spec;
+    const { emit, choice, generation, prompt, spelledPrompt, receivedAtMs, typedThrough } = this.#spec;
     const nowMs = performance.now();
     const firstOutputAtMs = this.#firstOutputAtMs ?? nowMs;
     const usage = {
@@ -122,6 +126,8 @@ export class Answer implements Reader {
       promptMs: firstOutputAtMs - receivedAtMs,
       outputTokens: this.#outputTokens,
       outputMs: nowMs - firstOutputAtMs,
+      waitMs: Math.max(0, (this.#firstStepAtMs ?? firstOutputAtMs) - receivedAtMs),
+      typedThrough,
       truncated: prompt.truncated || (finish.reason === "limit" && generation.ended === "out of context"),
     };
     generation.readers.delete(this);

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import type { Logger } from "pino";
 import type { CompletionTask, Job, JobEvent, TokenizeTask } from "../queue/job.ts";
 import type { ModelCard } from "../queue/model-card.ts";
 import { Answer } from "./answer.ts";
@@ -19,6 +20,7 @@ interface Parts {
   fitter: PromptFitter;
   loop: StepLoop;
   levers: Levers;
+  log: Logger;
 }
 
 type Emit = (event: JobEvent) => void;
@@ -33,7 +35,7 @@ export class JobRunner {
     this.#parts = parts;
   }
 
-  async run({ owner, task }: Job, emit: Emit, signal: AbortSignal): Promise<void> {
+  async run({ owner, task, requestId }: Job, emit: Emit, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     if (task.kind === "tokenize") return emit(this.#tokenize(task));
     const answers = this.#start(owner, task, emit);
@@ -42,7 +44,18 @@ export class JobRunner {
     };
     if (signal.aborted) hangUp();
     signal.addEventListener("abort", hangUp);
-    await Promise.all(answers.map(({ done }) => done)).finally(() => signal.removeEventListener("abort", hangUp));
+    const startMs = performance.now();
+    let outcome = "answered";
+    try {
+      await Promise.all(answers.map(({ done }) => done));
+    } catch (error) {
+      outcome = signal.aborted ? "hung_up" : "failed";
+      throw error;
+    } finally {
+      signal.removeEventListener("abort", hangUp);
+      const ms = Math.round(performance.now() - startMs);
+      this.#parts.log[outcome === "failed" ? "warn" : "debug"]({ requestId, outcome, ms }, "job");
+    }
   }
 
   #start(owner: string, task: CompletionTask, emit: Emit): Answer[] {
@@ -69,12 +82,12 @@ export class JobRunner {
 
     return Array.from({ length: task.choices }, (_, choice) => {
       const seed = sampling.seed === undefined ? randomInt(2 ** 47) : sampling.seed + choice / task.choices;
-      const { generation, typedBytes } = this.#continuationFor({ ...shared, seed }, limits.maxTokens);
+      const continuation = this.#continuationFor({ ...shared, seed }, limits.maxTokens);
       const rule = rulesFor({ limits, surroundings, markers, cleanEndings: levers.cleanEndings });
       const request = { task, choice, arrival, receivedAtMs, prompt, spelledPrompt };
-      const answer = new Answer({ ...request, generation, typedBytes, rule, emit });
-      generation.attach(answer);
-      loop.want(generation);
+      const answer = new Answer({ ...request, ...continuation, rule, emit });
+      continuation.generation.attach(answer);
+      loop.want(continuation.generation);
       return answer;
     });
   }
@@ -86,7 +99,7 @@ export class JobRunner {
     if (found) return found;
     const generation = new Generation(spec);
     if (remembers) this.#recent.add(generation, maxTokens);
-    return { generation, typedBytes: 0 };
+    return { generation, typedBytes: 0, typedThrough: 0 };
   }
 
   #tokenize({ text, addBos, parseMarkers }: TokenizeTask): JobEvent {

@@ -11,6 +11,8 @@ export interface Continuation {
   generation: Generation;
   /** How much of its output the user has typed since. */
   typedBytes: number;
+  /** At how many places in that output the user has asked so far. */
+  typedThrough: number;
 }
 
 interface Entry {
@@ -54,7 +56,7 @@ export class RecentGenerations {
       if (temperature > 0 && seed === undefined && served.has(typed.length)) continue;
       if (typed !== "" && !goesOnAfter(generation, typed, maxTokens)) continue;
       served.add(typed.length);
-      return { generation, typedBytes: typed.length };
+      return { generation, typedBytes: typed.length, typedThrough: typed === "" ? 0 : served.size - 1 };
     }
     return undefined;
   }

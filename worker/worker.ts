@@ -36,6 +36,7 @@ export interface WorkerSettings extends FamilyOptions {
 
 export interface Worker extends Consumer {
   readonly busySlots: number;
+  readonly parkedBytes: number;
   /** Resolves once a step has hung, or several have failed in a row. */
   readonly broken: Promise<Error>;
   readonly memory: { ramBytes: number; vramBytes: number };
@@ -86,7 +87,7 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
   const drafter = levers.drafts ? new Drafter() : undefined;
   const loop = new StepLoop(new SlotPool(slots, parking), new Pace(context.batchSize), drafter, log);
   const fitter = new PromptFitter(vocabulary, budget);
-  const runner = new JobRunner({ card, vocabulary, biases: new Biases(model, vocabulary), fitter, loop, levers });
+  const runner = new JobRunner({ card, vocabulary, biases: new Biases(model, vocabulary), fitter, loop, levers, log });
 
   log.info(
     {
@@ -107,6 +108,9 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
     run: (job, emit, signal) => runner.run(job, emit, signal),
     get busySlots() {
       return loop.busySlots;
+    },
+    get parkedBytes() {
+      return parking?.bytes ?? 0;
     },
     broken: loop.broken,
     memory: {

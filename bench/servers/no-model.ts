@@ -18,7 +18,16 @@ export const card: ModelCard = {
   fileBytes: 0,
 };
 
-const usage = { promptTokens: 0, cachedTokens: 0, promptMs: 0, outputTokens: 1, outputMs: 0, truncated: false };
+const usage = {
+  promptTokens: 0,
+  cachedTokens: 0,
+  promptMs: 0,
+  outputTokens: 1,
+  outputMs: 0,
+  waitMs: 0,
+  typedThrough: 0,
+  truncated: false,
+};
 
 export const answerAtOnce: RunJob = async (_job, emit) => {
   emit({ type: "text", choice: 0, text: "1;", tokens: [0] });

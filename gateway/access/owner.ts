@@ -19,6 +19,8 @@ export function acceptKey(request: Request, key: Key): void {
   keyOfRequest.set(request, key);
 }
 
+export const keyNameOf = (request: Request): string | undefined => keyOfRequest.get(request)?.name;
+
 /** Whose caches the request may use. A gateway without keys still keeps apart those who show different ones. */
 export function ownerOf(request: Request): string {
   return hash("sha256", keyOfRequest.get(request)?.sha256 ?? [...new Set(secretsOf(request))].join(), "base64url");

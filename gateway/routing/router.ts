@@ -4,6 +4,15 @@ import type { Dispatcher, KnownModel } from "../../queue/transport.ts";
 import { HttpError } from "../http-error.ts";
 import type { Split } from "./aliases.ts";
 
+export class NoWorker extends HttpError {
+  readonly pool: string;
+
+  constructor(pool: string) {
+    super("unavailable", `No worker is serving the pool "${pool}"`);
+    this.pool = pool;
+  }
+}
+
 /** Turns the model name that a client sent into the model that answers. */
 export class Router {
   readonly #dispatcher: Pick<Dispatcher, "models" | "connected">;
@@ -28,6 +37,12 @@ export class Router {
     return models.filter((model) => model === models.find(({ card }) => card.pool === model.card.pool));
   }
 
+  /** Also those that settings name, and that no worker has served yet. */
+  poolNames(): string[] {
+    const named = [this.#splitOf(this.#defaultName), ...this.#aliases.values()].flatMap((split) => [...split.keys()]);
+    return [...new Set([...this.pools().map(({ card }) => card.pool), ...named])];
+  }
+
   /** One `editor` always gets the same side of a split, unless that side has no worker and another has. */
   find(name: string | undefined, editor = ""): KnownModel | undefined {
     const models = this.#dispatcher.models();
@@ -46,8 +61,8 @@ export class Router {
     if (!this.#dispatcher.connected) throw new HttpError("unavailable", "The gateway cannot reach Redis");
     const model = this.find(name, editor);
     if (model && model.workers > 0) return model.card;
-    const [pool] = model ? [model.card.pool] : this.#resolve(name, []).keys();
-    throw new HttpError("unavailable", `No worker is serving the pool "${pool}"`);
+    const [pool = this.#defaultName] = model ? [model.card.pool] : this.#resolve(name, []).keys();
+    throw new NoWorker(pool);
   }
 
   /** Plugins send all manner of names. Any that is no alias, pool or pool's model means the default. */

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import { JOB_FORMAT, JobError } from "../job.ts";
@@ -20,6 +21,7 @@ import {
 } from "./protocol.ts";
 
 const MAX_WARM_MARKS = 2_048;
+const NAME = hostname();
 
 /** A claimed ticket, from the claim until its job ends. */
 interface Claim extends Ticket {
@@ -68,6 +70,10 @@ export class RedisConsumer {
     });
   }
 
+  get connected(): boolean {
+    return this.#link.connected;
+  }
+
   /** Takes no more jobs, finishes those that it holds, and disconnects. */
   async close(): Promise<void> {
     await this.#intake.close();
@@ -87,9 +93,11 @@ export class RedisConsumer {
   }
 
   #announce(): Promise<boolean> {
-    const { card, capacity } = this.#consumer;
+    const { card, capacity, busySlots = 0 } = this.#consumer;
+    this.#warmMarks.purgeStale();
+    const load = { busySlots, warmth: this.#warmMarks.size };
     const state = { outages: this.#link.outages, jobs: this.#claims.size, draining: this.#onDrained !== undefined };
-    const heartbeat: WorkerHeartbeat = { format: JOB_FORMAT, card, capacity, ...state };
+    const heartbeat: WorkerHeartbeat = { format: JOB_FORMAT, name: NAME, card, capacity, ...load, ...state };
     return this.#link.broadcast(channels.workers, heartbeat);
   }
 
@@ -139,7 +147,8 @@ export class RedisConsumer {
       await this.#consumer.run(job, (event) => void reply({ type: "event", id, event }), signal);
       reply({ type: "done", id });
     } catch (error) {
-      if (!signal.aborted && !(error instanceof JobError)) this.#log.error({ err: error }, "a job failed");
+      if (!signal.aborted && !(error instanceof JobError))
+        this.#log.error({ err: error, requestId: job.requestId }, "a job failed");
       const { code, message } = error instanceof JobError ? error : new JobError("failed", "The worker failed");
       reply({ type: "error", id, code, message });
     } finally {

@@ -3,7 +3,14 @@ import { once } from "node:events";
 import type { Logger } from "pino";
 import { Admission, type Admitted, DEFAULT_DEADLINES, type Deadlines } from "../admission.ts";
 import { JOB_FORMAT, JobError } from "../job.ts";
-import { type Dispatcher, Interrupted, type KnownModel, type RunJob, type WindowCount } from "../transport.ts";
+import {
+  type Dispatcher,
+  Interrupted,
+  type KnownModel,
+  type KnownWorker,
+  type RunJob,
+  type WindowCount,
+} from "../transport.ts";
 import { Affinity, type Placement } from "./affinity.ts";
 import { Link } from "./link.ts";
 import { Presence } from "./presence.ts";
@@ -34,12 +41,14 @@ export class RedisDispatcher implements Dispatcher {
   readonly #admission: Admission;
   readonly #affinity = new Affinity((placement) => void this.#link.broadcast(channels.placements, placement));
   readonly #pending = new Map<string, Pending>();
+  readonly #listeners: ((news: unknown) => void)[] = [];
 
   static async connect(url: string, log: Logger, deadlines = DEFAULT_DEADLINES): Promise<RedisDispatcher> {
     const link = await Link.open(url, log);
     const self = new RedisDispatcher(link, log, deadlines);
     await link.receive((message: ToGateway, worker) => self.#hear(worker, message));
     await link.listen(channels.placements, (placement: Placement) => self.#affinity.learn(placement));
+    await link.listen(channels.news, (news) => self.#listeners.forEach((listener) => listener(news)));
     await self.#exchangeHeartbeats();
     await self.#roster.join();
     // By the next pulse, the workers have answered.
@@ -75,6 +84,10 @@ export class RedisDispatcher implements Dispatcher {
     return this.#roster.models();
   }
 
+  workers(): KnownWorker[] {
+    return this.#roster.serving;
+  }
+
   run(fingerprint: string, ...[job, emit, signal]: Parameters<RunJob>): Promise<void> {
     return this.#admission.run(job, emit, signal, (admitted) => this.#deliver(fingerprint, admitted));
   }
@@ -86,6 +99,14 @@ export class RedisDispatcher implements Dispatcher {
     const [, count, remainingMs] = replies?.map(([, reply]) => reply) ?? [];
     if (typeof count !== "number" || typeof remainingMs !== "number") throw redisDown();
     return { count, remainingMs };
+  }
+
+  tell(news: unknown): void {
+    void this.#link.broadcast(channels.news, news);
+  }
+
+  onNews(listener: (news: unknown) => void): void {
+    this.#listeners.push(listener);
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Backlog } from "../fairness.ts";
 import { type FailureCode, JOB_FORMAT, type Job, type JobEvent } from "../job.ts";
-import type { ModelCard } from "../model-card.ts";
+import type { KnownWorker } from "../transport.ts";
 
 /**
  * BullMQ decides which worker runs which job, and when, but what it stores is only this ticket. The prompt travels by
@@ -43,9 +43,8 @@ export interface GatewayHeartbeat extends Heartbeat {
   backlog: Backlog;
 }
 
-export interface WorkerHeartbeat extends Heartbeat {
+export interface WorkerHeartbeat extends Heartbeat, KnownWorker {
   format: number;
-  card: ModelCard;
   capacity: number;
   jobs: number;
   /** It finishes the jobs that it holds, and takes no more. */
@@ -56,6 +55,7 @@ export const channels = {
   workers: "workers",
   gateways: "gateways",
   placements: "placements",
+  news: "news",
   /** A new gateway asks every worker whose caches it holds. */
   rollCall: "roll-call",
   /** A ticket is in this shared queue. */

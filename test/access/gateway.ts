@@ -10,7 +10,16 @@ import type { Consumer, Dispatcher } from "../../queue/transport.ts";
 import { CARD, quiet } from "../queue/puppet.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
-const usage = { promptTokens: 1, cachedTokens: 0, promptMs: 0, outputTokens: 0, outputMs: 0, truncated: false };
+const usage = {
+  promptTokens: 1,
+  cachedTokens: 0,
+  promptMs: 0,
+  outputTokens: 0,
+  outputMs: 0,
+  waitMs: 0,
+  typedThrough: 0,
+  truncated: false,
+};
 
 export const instant: Consumer = {
   card: CARD,

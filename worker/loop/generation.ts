@@ -21,7 +21,7 @@ export interface Reader {
   readonly arrival: number;
   /** Called when there is more to read, or the generation has ended. */
   advance(): void;
-  countComputed(promptTokens: number): void;
+  countComputed(promptTokens: number, stepStartMs: number): void;
   fail(error: unknown): void;
 }
 

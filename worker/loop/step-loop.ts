@@ -133,10 +133,11 @@ export class StepLoop {
     const guesses = draft?.tokens ?? [];
 
     const input = generation.input(start, end, guesses);
+    const startMs = performance.now();
     const predictions = await slot.evaluate(input);
     if (end === checkpoint) await slot.takeCheckpoint();
-    for (const reader of generation.readers)
-      reader.countComputed(Math.max(0, Math.min(end, prompt.tokens.length) - start));
+    const computedTokens = Math.max(0, Math.min(end, prompt.tokens.length) - start);
+    for (const reader of generation.readers) reader.countComputed(computedTokens, startMs);
 
     for (const [index, prediction] of predictions.entries()) {
       if (generation.ended) break;

@@ -51,6 +51,10 @@ export class Parking {
     return [...this.#parked.values()];
   }
 
+  get bytes(): number {
+    return this.#parked.calculatedSize;
+  }
+
   /** As far as the last save can tell. */
   fits(slot: Slot): boolean {
     return slot.tokens.length * this.#bytesPerToken <= this.#parked.maxSize;

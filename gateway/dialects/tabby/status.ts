@@ -19,5 +19,5 @@ export function describeHealth({ name, device }: Listing) {
 
 export const SERVER_SETTINGS = { disable_client_side_telemetry: true };
 
-/** What became of a suggestion. It is acknowledged, and not kept. */
+/** What became of a suggestion. It is counted, and not kept. */
 export const eventFields = z.object({ type: shortText, completion_id: shortText, choice_index: z.int().min(0) });

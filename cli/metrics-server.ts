@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Logger } from "pino";
+import { collectDefaultMetrics, Registry } from "prom-client";
+
+export interface MetricsSettings {
+  host: string;
+  metricsPort?: number;
+}
+
+/** `/metrics` and the probes, on a port of their own that no ingress exposes. It lasts as long as the process. */
+export async function serveMetrics(
+  { host, metricsPort }: MetricsSettings,
+  registries: Registry[],
+  isReady: () => boolean,
+  log: Logger,
+): Promise<void> {
+  if (metricsPort === undefined) return;
+  const register = Registry.merge(registries);
+  collectDefaultMetrics({ register });
+  const server = createServer(({ url = "" }, response) => {
+    const [path] = url.split("?");
+    if (path === "/metrics") {
+      void register.metrics().then((text) => response.setHeader("Content-Type", register.contentType).end(text));
+    } else if (path === "/livez") response.end();
+    else if (path === "/readyz") response.writeHead(isReady() ? 200 : 503).end();
+    else response.writeHead(404).end();
+  }).listen(metricsPort, host);
+  await once(server, "listening").catch((cause: Error) => {
+    throw new Error(`Cannot listen on ${host}:${metricsPort} (${cause.message}). Choose another --metrics-port.`, {
+      cause,
+    });
+  });
+  log.info({ port: (server.address() as AddressInfo).port }, "serving metrics");
+}
