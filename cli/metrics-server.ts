@@ -22,7 +22,13 @@ export async function serveMetrics(
   const server = createServer(({ url = "" }, response) => {
     const [path] = url.split("?");
     if (path === "/metrics") {
-      void register.metrics().then((text) => response.setHeader("Content-Type", register.contentType).end(text));
+      register.metrics().then(
+        (text) => response.setHeader("Content-Type", register.contentType).end(text),
+        (error) => {
+          log.error({ err: error }, "could not collect the metrics");
+          response.writeHead(500).end();
+        },
+      );
     } else if (path === "/livez") response.end();
     else if (path === "/readyz") response.writeHead(isReady() ? 200 : 503).end();
     else response.writeHead(404).end();

@@ -13,7 +13,8 @@ export function registerFleetMetrics(registry: Registry, pools: () => PoolState[
       registers: [registry],
       collect() {
         this.reset();
-        for (const [labels, value] of pools().flatMap(seriesOf)) this.set(labels, value);
+        // Workers on one host have one name, and add up.
+        for (const [labels, value] of pools().flatMap(seriesOf)) this.inc(labels, value);
       },
     });
   const perPool = (name: string, help: string, valueOf: (pool: PoolState) => number) =>

@@ -1,6 +1,6 @@
 import type { Request, RequestHandler, Response } from "express";
 import type { Logger } from "pino";
-import { Registry } from "prom-client";
+import { Gauge, Registry } from "prom-client";
 import type { Dispatcher } from "../../queue/transport.ts";
 import { keyNameOf } from "../access/owner.ts";
 import type { Router } from "../routing/router.ts";
@@ -17,7 +17,8 @@ export class Telemetry {
   readonly registry = new Registry();
   readonly activity: Activity;
   readonly pools: () => PoolState[];
-  readonly #metrics = requestMetrics(this.registry);
+  readonly #metrics: ReturnType<typeof requestMetrics>;
+  readonly #routes = new Set<string>();
   readonly #underWay = new Set<Trace>();
   readonly #log: Logger;
 
@@ -25,11 +26,21 @@ export class Telemetry {
     this.#log = log;
     this.activity = new Activity(dispatcher, () => Array.from(this.#underWay, ({ pool }) => pool).filter(Boolean));
     this.pools = () => describePools(dispatcher, router, this.activity);
+    this.#metrics = requestMetrics(this.registry, { pool: () => router.poolNames(), route: () => this.#routes });
     registerFleetMetrics(this.registry, this.pools);
+    new Gauge({
+      name: "midfill_gateway_connected",
+      help: "Whether the gateway reaches the queue",
+      registers: [this.registry],
+      collect() {
+        this.set(Number(dispatcher.connected));
+      },
+    });
   }
 
   /** Goes ahead of a completion route's other handlers. */
   trace(route: string): RequestHandler {
+    this.#routes.add(route);
     return (request, response, next) => {
       const trace = startTrace(request, response);
       this.#underWay.add(trace);
@@ -52,7 +63,8 @@ export class Telemetry {
     this.#metrics.requests.inc({ pool, route, outcome });
     this.#metrics.keyRequests.inc({ key });
     if (pool !== "") this.#countLoad(pool, outcome);
-    if (outcome === "answered") this.#countAnswer(trace, key, ms);
+    this.#countWork(trace, key);
+    if (outcome === "answered") this.#countAnswer(trace, ms);
     // The message of a request's own fault may quote the request.
     const cause = outcome === "refused" ? error?.code : error?.message;
     this.#log[LEVEL_OF[outcome]](
@@ -65,15 +77,12 @@ export class Telemetry {
     if (outcome !== "refused") this.activity.count(pool, outcome === "shed" ? { shed: 1 } : { served: 1 });
   }
 
-  #countAnswer({ pool, kind, choices, waitMs = 0, startedAtMs, firstTextAtMs }: Trace, key: string, ms: number): void {
-    const { duration, wait, firstToken, tokens, keyTokens, keystrokes, suggested } = this.#metrics;
-    const [first] = choices;
-    if (!first || !kind) return;
-    duration.observe({ pool, kind }, ms / 1000);
-    wait.observe({ pool, kind }, waitMs / 1000);
+  /** Whatever the outcome: many plugins hang up on a stream once they have read enough of it. */
+  #countWork({ pool, kind, choices, startedAtMs, firstTextAtMs }: Trace, key: string): void {
+    const { firstToken, tokens, keyTokens } = this.#metrics;
     if (firstTextAtMs !== undefined) firstToken.observe({ pool, kind }, (firstTextAtMs - startedAtMs) / 1000);
-
-    for (const { usage } of choices) {
+    // A choice that never ended leaves a hole.
+    for (const { usage } of choices.filter(Boolean)) {
       const counts = {
         cached: usage.cachedTokens,
         computed: usage.promptTokens - usage.cachedTokens,
@@ -84,6 +93,13 @@ export class Telemetry {
         keyTokens.inc({ key, type }, count);
       }
     }
+  }
+
+  #countAnswer({ pool, kind, choices: [first], waitMs = 0 }: Trace, ms: number): void {
+    const { duration, wait, keystrokes, suggested } = this.#metrics;
+    if (!first) return;
+    duration.observe({ pool, kind }, ms / 1000);
+    wait.observe({ pool, kind }, waitMs / 1000);
 
     if (kind !== "keystroke") return;
     const { cachedTokens, promptTokens, typedThrough } = first.usage;

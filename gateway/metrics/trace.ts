@@ -5,7 +5,8 @@ import type { Choice } from "../dialects/dialect.ts";
 import type { HttpError } from "../http-error.ts";
 
 /** `shed` is the fleet's fault: it had no room, or no worker. `refused` is the request's, or its key's. */
-export type Outcome = "answered" | "hung_up" | "shed" | "refused" | "failed";
+export const OUTCOMES = ["answered", "hung_up", "shed", "refused", "failed"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
 
 /** What became of one completion request. It holds no text, apart from the choices, which are only counted. */
 export interface Trace {
