@@ -93,7 +93,7 @@ describe.skipIf(redisMissing)("two gateways", () => {
 
     await expect.poll(() => gauge(other, "demand")).toBeGreaterThan(3);
     const disagreement = async () => {
-      const [here = 0, there = 0] = await Promise.all([gauge(asked, "demand"), gauge(other, "demand")]);
+      const [here, there] = await Promise.all([gauge(asked, "demand"), gauge(other, "demand")]);
       return Math.abs(here - there) / there;
     };
     await expect.poll(disagreement).toBeLessThan(0.15);

@@ -27,11 +27,12 @@ describe.skipIf(redisMissing)("a gateway and a worker", () => {
         requestsPerMinute: name === "limited" ? 1 : undefined,
       })),
     );
+    const model = await tinyModel();
     redis = await startRedis();
     const flags = ["--redis-url", redis.url, "--log-level", "debug", ...METRICS_FLAGS];
     [gateway, worker] = await Promise.all([
       startMidfill("gateway", [...flags, "--keys-file", keysFile, "--max-tokens", "4000"]),
-      startMidfill("worker", [...flags, "--model", await tinyModel(), "--slots", "2"]),
+      startMidfill("worker", [...flags, "--model", model, "--slots", "2"]),
     ]);
     await vi.waitUntil(async () => (await fetch(`${gateway.url}/health`)).ok, 20_000);
   });
