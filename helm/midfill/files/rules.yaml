@@ -8,6 +8,8 @@ groups:
         expr: max by (namespace, pool) (midfill_pool_demand)
       - record: pool:midfill_pool_workers:max
         expr: max by (namespace, pool) (midfill_pool_workers)
+      - record: pool:midfill_pool_unserved_demand:max
+        expr: pool:midfill_pool_demand:max * (pool:midfill_pool_workers:max == bool 0)
       - record: pool_outcome:midfill_requests:rate5m
         expr: sum by (namespace, pool, outcome) (rate(midfill_requests_total{pool!=""}[5m]))
       # Refused requests are left out, so that one broken client cannot hide an overload.
@@ -43,7 +45,7 @@ groups:
 
       # A pool at zero that nobody asks is asleep. One request must start a worker, which takes some minutes.
       - alert: MidfillPoolHasNoWorker
-        expr: pool:midfill_pool_workers:max == 0 and max_over_time(pool:midfill_pool_demand:max[20m]) > 0
+        expr: pool:midfill_pool_workers:max == 0 and max_over_time(pool:midfill_pool_unserved_demand:max[20m]) > 0
         for: 15m
         labels:
           severity: critical
