@@ -1,0 +1,10 @@
+# Moves the worker to an NVIDIA GPU:
+#   docker compose -f docker-compose.yml -f deploy/compose.gpu.yml up --wait
+services:
+  worker:
+    build:
+      target: worker-cuda
+    deploy:
+      resources:
+        reservations:
+          devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
