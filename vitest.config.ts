@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 // The engine's threads spin while they wait for each other, so together the tests must not use more than the cores.
 export default defineConfig({
   test: {
+    globalSetup: "test/web/bundle-page.ts",
     projects: [
       {
         test: {

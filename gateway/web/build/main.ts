@@ -1,0 +1,3 @@
+import { bundlePage } from "./bundle.ts";
+
+await bundlePage();
