@@ -14,9 +14,13 @@ export interface Parked extends CachedTokens {
   readonly descriptor: number;
   readonly bytes: number;
   worth: Worth;
+  revisited: boolean;
 }
 
-/** A cache is spare while its editor has a slot too: it is a copy, or a place that the editor has left. */
+/**
+ * A cache is spare while its editor has a slot too: it is a copy, or a place that the editor has left. So are all but the
+ * last of an owner's prompts that never came a second time, or a script could fill the memory with them.
+ */
 type Worth = "needed" | "spare";
 const SPARE_SHARE = 1 / 8;
 
@@ -71,9 +75,11 @@ export class Parking {
     );
     if (copy) {
       copy.worth = worth;
+      copy.revisited ||= slot.revisited;
       return this.#touch(copy);
     }
     for (const parked of owned) {
+      if (!parked.revisited) parked.worth = "spare";
       if (!isAnotherPlace(parked.tokens.length, shared(parked))) this.#parked.delete(parked.descriptor);
     }
     return this.#save(slot, owner, worth).catch((error: unknown) => {
@@ -90,6 +96,7 @@ export class Parking {
     try {
       await this.park(slot, "needed");
       await slot.load(pathOf(descriptor), parked.owner);
+      slot.revisited = parked.revisited;
       parked.worth = "spare";
       this.#dropSpares();
     } finally {
@@ -120,12 +127,12 @@ export class Parking {
     try {
       unlinkSync(name);
       const bytes = await slot.rewindAndSave(pathOf(descriptor));
-      const { tokens, rewinds, usedAtMs } = slot;
+      const { tokens, rewinds, usedAtMs, revisited } = slot;
       const keepable = (length: number) => (rewinds || length === tokens.length ? length : 0);
       this.#bytesPerToken = rewinds ? bytes / tokens.length : 0;
       this.#parked.set(
         descriptor,
-        { owner, tokens, descriptor, bytes, worth, keepable },
+        { owner, tokens, descriptor, bytes, worth, revisited, keepable },
         { size: bytes, start: usedAtMs },
       );
       this.#dropSpares();

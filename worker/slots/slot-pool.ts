@@ -1,5 +1,7 @@
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Token } from "node-llama-cpp";
-import { RETENTION_MS } from "../retention.ts";
+import { EXPIRING, RETENTION_MS } from "../retention.ts";
 import {
   type CachedTokens,
   isAnotherPlace,
@@ -10,10 +12,14 @@ import {
 import type { Parked, Parking } from "./parking.ts";
 import { Slot } from "./slot.ts";
 
+/** Enough to tell places apart. */
+const START_TOKENS = 128;
+
 /** Decides which slot a prompt runs in, and brings the best cache for it there. */
 export class SlotPool {
   readonly slots: readonly Slot[];
   readonly #parking: Parking | undefined;
+  readonly #seenStarts = new LRUCache<string, true>({ ...EXPIRING, max: 4_096 });
 
   constructor(slots: Slot[], parking: Parking | undefined) {
     this.slots = slots;
@@ -52,6 +58,9 @@ export class SlotPool {
       await this.#parking?.park(slot, sameEditor ? "spare" : "needed");
     }
     await slot.rewindFor(owner, tokens);
+    const start = hash("sha1", `${owner} ${tokens.slice(0, START_TOKENS).join()}`);
+    slot.revisited = this.#seenStarts.has(start);
+    this.#seenStarts.set(start, true);
     return slot;
   }
 

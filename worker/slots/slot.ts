@@ -13,6 +13,8 @@ export class Slot implements CachedTokens {
   owner: string | undefined;
   tokens: readonly Token[] = [];
   usedAtMs = 0;
+  /** Its prompt was not the first to start that way. */
+  revisited = false;
   readonly #sequence: LlamaContextSequence;
   readonly #evaluator: Evaluator;
   #checkpoints: number[] = [];
@@ -71,6 +73,7 @@ export class Slot implements CachedTokens {
 
   async #empty(): Promise<void> {
     this.owner = undefined;
+    this.revisited = false;
     this.tokens = [];
     this.#checkpoints = [];
     await this.#sequence.clearHistory();
