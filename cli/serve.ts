@@ -8,7 +8,13 @@ import { serveMetrics } from "./metrics-server.ts";
 import { closeOnSignal, createLog, dieWhenBroken } from "./process.ts";
 import type { SettingsOf } from "./settings.ts";
 
-const EXAMPLE = { input_prefix: "def mean(values):\n", prompt: "    return ", input_suffix: "\n", n_predict: 32 };
+const EXAMPLES = {
+  fillIn: {
+    path: "/infill",
+    body: { input_prefix: "def mean(values):\n", prompt: "    return ", input_suffix: "\n", n_predict: 32 },
+  },
+  chat: { path: "/v1/chat/completions", body: { messages: [{ role: "user", content: "What is a closure?" }] } },
+};
 
 export async function serve(settings: SettingsOf["serve"], levers?: Partial<Levers>): Promise<void> {
   const log = createLog(settings.logLevel);
@@ -20,7 +26,8 @@ export async function serve(settings: SettingsOf["serve"], levers?: Partial<Leve
   closeOnSignal(log, gateway, worker);
   dieWhenBroken(log, worker.broken);
   const key = settings.keysFile ? ' -H "Authorization: Bearer $KEY"' : "";
+  const { path, body } = EXAMPLES[worker.card.family ? "fillIn" : "chat"];
   console.log(
-    `Midfill is ready at ${gateway.url}\n\nTry:\n  curl ${gateway.url}/infill${key} -d '${JSON.stringify(EXAMPLE)}'`,
+    `Midfill is ready at ${gateway.url}\n\nTry:\n  curl ${gateway.url}${path}${key} -d '${JSON.stringify(body)}'`,
   );
 }

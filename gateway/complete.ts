@@ -69,7 +69,8 @@ async function attempt(
   connected: AbortSignal,
   send: (messages: unknown[] | undefined) => void,
 ): Promise<{ choices: Choice[]; reply: Reply }> {
-  const card = router.route(model, editorOf(request));
+  const editor = editorOf(request);
+  const card = inputs[0]?.prompt.kind === "chat" ? router.routeChat(model, editor) : router.route(model, editor);
   trace.pool = card.pool;
   const owner = ownerOf(request);
   const jobs = inputs.map((input) => ({

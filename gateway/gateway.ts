@@ -17,6 +17,8 @@ export interface GatewaySettings extends AccessSettings {
   port: number;
   /** The pool or alias of requests that name none. */
   pool: string;
+  /** The same for chat. */
+  chatPool?: string;
   aliases?: Map<string, Split>;
   maxTokens: number;
 }
@@ -38,14 +40,14 @@ const QUIET_MS = 500;
 const MAX_LEAVING_MS = 5_000;
 
 export async function startGateway(settings: GatewaySettings, dispatcher: Dispatcher, log: Logger): Promise<Gateway> {
-  const { host, port, pool, aliases, maxTokens, keysFile, access } = settings;
+  const { host, port, pool, chatPool, aliases, maxTokens, keysFile, access } = settings;
   await checkExposure(settings);
   const keyring = keysFile ? await Keyring.open(keysFile, log) : undefined;
   const guard = keyring ? keyGuard(keyring, dispatcher) : keylessGuard({ anyHost: access === "open" });
   let leaving = false;
   let lastRequestMs = -Infinity;
   const isReady = () => dispatcher.connected && !leaving;
-  const router = new Router(dispatcher, pool, aliases);
+  const router = new Router(dispatcher, pool, aliases, chatPool);
   const telemetry = new Telemetry(dispatcher, router, log);
   const app = createApp({ dispatcher, router, telemetry, guard, isReady, maxTokens }, log);
 

@@ -1,10 +1,10 @@
+import { GrammarError } from "../grammar/grammar.ts";
 import { type FailureCode, JobError } from "../queue/job.ts";
 import { OverShare } from "../queue/transport.ts";
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 
-export type ErrorCode =
-  FailureCode | "invalid_request" | "too_large" | "not_found" | "unauthorized" | "forbidden" | "rate_limited";
+export type ErrorCode = FailureCode | "too_large" | "not_found" | "unauthorized" | "forbidden" | "rate_limited";
 
 const STATUS_OF: Record<ErrorCode, number> = {
   invalid_request: 400,
@@ -37,6 +37,14 @@ export class HttpError extends Error {
 
 export function invalidField(field: string, problem: string): HttpError {
   return new HttpError("invalid_request", `Field '${field}': ${problem}`, field);
+}
+
+export function blamingField<Result>(field: string, compile: () => Result): Result {
+  try {
+    return compile();
+  } catch (error) {
+    throw error instanceof GrammarError ? invalidField(field, error.message) : error;
+  }
 }
 
 /** Nothing for an error that is the gateway's own fault. */

@@ -11,6 +11,7 @@ import { tokenize } from "./dialects/llama/tokenize.ts";
 import { fim } from "./dialects/mistral/fim.ts";
 import { generate } from "./dialects/ollama/generate.ts";
 import { describeTag, OLLAMA_VERSION, readShownName, showModel } from "./dialects/ollama/models.ts";
+import { chatCompletions } from "./dialects/openai/chat/completions.ts";
 import { completions } from "./dialects/openai/completions.ts";
 import { describeModel } from "./dialects/openai/models.ts";
 import { withSegments } from "./dialects/tabby/segments.ts";
@@ -51,6 +52,7 @@ export function editorRoutes(services: Services): Route[] {
     completes("/beta/completions", completions),
     completes("/v1/fim/completions", fim),
     completes("/api/generate", generate),
+    completes(["/v1/chat/completions", "/chat/completions"], chatCompletions),
 
     {
       method: "post",

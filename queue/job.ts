@@ -1,3 +1,6 @@
+import type { Grammar } from "../grammar/grammar.ts";
+import type { Trigger } from "../grammar/trigger.ts";
+
 /** Raise it with any change to a job, an event or a model card that the last release would misread. */
 export const JOB_FORMAT = 1;
 
@@ -60,6 +63,12 @@ export interface Limits {
   maxPredictMs?: number;
 }
 
+export interface Constraint {
+  grammar: Grammar;
+  /** Without one, the grammar holds from the start. */
+  trigger?: Trigger;
+}
+
 export interface CompletionTask {
   kind: "complete";
   prompt: Prompt;
@@ -70,6 +79,8 @@ export interface CompletionTask {
   stream: boolean;
   /** Present on fill-in requests only. */
   surroundings?: Surroundings;
+  chat?: boolean;
+  constraint?: Constraint;
   /** Send the prompt back as the model saw it. */
   returnPrompt: boolean;
 }
@@ -95,13 +106,14 @@ export interface Job {
 
 const MAX_SHORT_ANSWER_TOKENS = 256;
 
-export type Kind = "keystroke" | "warm_up" | "generation";
+export type Kind = "keystroke" | "warm_up" | "chat" | "generation";
 
 /** Someone waits for a keystroke between two keys. A fill-in ends early, however many tokens its plugin allows. */
 export function kindOf(task: Task): Kind {
   if (task.kind !== "complete") return "keystroke";
   const { maxTokens } = task.limits;
   if (maxTokens === 0) return "warm_up";
+  if (task.chat) return "chat";
   return task.surroundings !== undefined || maxTokens <= MAX_SHORT_ANSWER_TOKENS ? "keystroke" : "generation";
 }
 
@@ -167,7 +179,7 @@ export interface TokensEvent {
 
 export type JobEvent = TextEvent | EndEvent | TokensEvent | { type: "progress" };
 
-export type FailureCode = "context_exceeded" | "unavailable" | "failed";
+export type FailureCode = "invalid_request" | "context_exceeded" | "unavailable" | "failed";
 
 /** A job's failure. Its message is shown to the client, so it never holds source text. */
 export class JobError extends Error {

@@ -1,3 +1,4 @@
+import type { ChatCard } from "../chat/template.ts";
 import type { Family } from "../families/family.ts";
 
 /** `typed-last` moves the lines being typed to the end of the prompt; `plain` leaves the family's template as it is. */
@@ -10,7 +11,10 @@ export interface ModelCard {
   fingerprint: string;
   pool: string;
   name: string;
-  family: Family;
+  /** Absent if the model cannot fill in. */
+  family?: Family;
+  /** Absent if it has no chat template that renders. */
+  chat?: ChatCard;
   layout: Layout;
   /** False only while the benchmark weighs what still windows gain. */
   stillWindows: boolean;

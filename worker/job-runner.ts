@@ -10,6 +10,7 @@ import type { Vocabulary } from "./model/vocabulary.ts";
 import type { PromptFitter } from "./prompt/fitter.ts";
 import { type Continuation, RecentGenerations } from "./recent-generations.ts";
 import type { Biases } from "./sampling/biases.ts";
+import { Constraint } from "./sampling/constraint.ts";
 import { Sampler } from "./sampling/sampler.ts";
 import { rulesFor } from "./stop/rules.ts";
 
@@ -60,7 +61,9 @@ export class JobRunner {
 
   #start(owner: string, task: CompletionTask, emit: Emit): Answer[] {
     const { card, vocabulary, biases, fitter, loop, levers } = this.#parts;
-    const { sampling, limits, surroundings } = task;
+    const { sampling, limits, constraint } = task;
+    // A rule that tidies a suggestion would break what a grammar promises.
+    const surroundings = constraint ? undefined : task.surroundings;
     const receivedAtMs = performance.now();
     const arrival = this.#arrivals++;
     const prompt = fitter.fit(task.prompt, owner);
@@ -72,10 +75,13 @@ export class JobRunner {
       warmUp,
       vocabulary,
       sampler: new Sampler(sampling, vocabulary, biases),
-      kind: JSON.stringify([owner, prompt.place, sampling, warmUp]),
+      mask: Constraint.firstMask(task, vocabulary.bytesOf(prompt.stem), vocabulary, biases),
+      // Only a job's own choices share a grammar.
+      kind: JSON.stringify([owner, prompt.place, sampling, warmUp, constraint && arrival]),
       contextTokens: card.contextTokens,
     };
-    const markers = [...card.family.markers, ...card.family.endTokens].map((marker) => marker.replace(/^▁/, ""));
+    const { family } = card;
+    const markers = (family ? [...family.markers, ...family.endTokens] : []).map((marker) => marker.replace(/^▁/, ""));
     const spelledPrompt = task.returnPrompt
       ? Buffer.concat([...prompt.tokens, ...prompt.stem].map((token) => vocabulary.spell(token))).toString()
       : undefined;
@@ -93,7 +99,8 @@ export class JobRunner {
   }
 
   #continuationFor(spec: GenerationSpec, maxTokens: number): Continuation {
-    const isSuggestion = !spec.warmUp && spec.prompt.lead !== undefined && spec.sampling.logprobs === undefined;
+    const isSuggestion =
+      !spec.warmUp && !spec.mask && spec.prompt.lead !== undefined && spec.sampling.logprobs === undefined;
     const remembers = this.#parts.levers.typeThrough && isSuggestion;
     const found = remembers ? this.#recent.claim(spec, maxTokens) : undefined;
     if (found) return found;

@@ -61,17 +61,20 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
     await engine.llama.dispose();
     throw error;
   }
-  const { model, context, family, name, fileBytes, digest } = loaded;
+  const { model, context, fillIn, chat, name, fileBytes, digest } = loaded;
+  const family = fillIn?.family;
+  for (const reason of loaded.lacks) log.warn({ reason }, family ? "serving completions only" : "serving chat only");
 
-  const vocabulary = new Vocabulary(model, loaded.markerIds);
+  const vocabulary = new Vocabulary(model, loaded.endIds);
   const { pool, layout } = settings;
   const contextTokens = context.contextSize;
   const budget = budgetFor(contextTokens, settings, levers.stillWindows);
   const card: ModelCard = {
-    fingerprint: hash("sha256", JSON.stringify([pool, name, digest, family, layout, budget])).slice(0, 16),
+    fingerprint: hash("sha256", JSON.stringify([pool, name, digest, family, chat, layout, budget])).slice(0, 16),
     pool,
     name,
     family,
+    chat,
     layout,
     stillWindows: levers.stillWindows,
     contextTokens,
@@ -92,8 +95,9 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
   log.info(
     {
       model: name,
-      family: family.name,
-      familyFrom: loaded.source,
+      family: family?.name,
+      familyFrom: fillIn?.source,
+      toolFormat: chat?.instruct ? chat.toolFormat : undefined,
       device: engine.device,
       gpuLayers: `${model.gpuLayers}/${model.fileInsights.totalLayers}`,
       threads: engine.threads,

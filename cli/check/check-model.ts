@@ -1,4 +1,8 @@
+import { readGgufFileInfo } from "node-llama-cpp";
+import type { Family } from "../../families/family.ts";
 import { LAYOUTS, type Layout } from "../../queue/model-card.ts";
+import { instructName } from "../../worker/model/chat.ts";
+import { detectFamily } from "../../worker/model/detect-family.ts";
 import { resolveModel } from "../../worker/model/download.ts";
 import { startWorker, type Worker, type WorkerSettings } from "../../worker/worker.ts";
 import { createLog } from "../process.ts";
@@ -6,7 +10,6 @@ import { recommend, summarise, tryLayouts } from "./compare-layouts.ts";
 import { completeLine } from "./complete-line.ts";
 import { type Cursor, choosePassages } from "./cursors.ts";
 import { EASY_FILLS } from "./easy-fills.ts";
-import { instructName } from "./instruct-sign.ts";
 import { report } from "./report.ts";
 import { SAMPLES } from "./samples.ts";
 import { readSource } from "./sources.ts";
@@ -18,34 +21,42 @@ const PREFER_BASE = "Base models fill in better: use the base model of the same 
 export async function checkModel(settings: WorkerSettings & { logLevel: string }, files: string[]): Promise<void> {
   const passages = choosePassages(files.length > 0 ? await Promise.all(files.map(readSource)) : SAMPLES);
   if (passages.length === 0) throw new Error("These files have no line of code between 8 and 80 characters long.");
-  // Ahead of loading, which an instruct model without markers does not survive.
-  const name = settings.model && (await instructName(await resolveModel(settings.model, settings.modelsDir)));
-  if (name) report("Warning", `"${name}" is the name of an instruct model. ${PREFER_BASE}`);
+  if (settings.model) await inspect(await resolveModel(settings.model, settings.modelsDir), settings);
 
   const worker = await startWorker(settings, createLog(settings.logLevel === "info" ? "warn" : settings.logLevel));
   try {
-    reportModel(worker);
+    const { family } = worker.card;
+    if (!family) throw new Error("This model cannot fill in code.");
+    reportModel(worker, family);
     await reportFills(worker);
-    if (readsSuffixFirst(worker)) report("Layout", "Either --layout will do: this family reads the suffix first.");
+    if (readsSuffixFirst(family)) report("Layout", "Either --layout will do: this family reads the suffix first.");
     else await reportLayouts(worker, passages, files.length > 0 ? "your files" : "the built-in samples");
   } finally {
     await worker.close();
   }
 }
 
-function readsSuffixFirst({ card: { family } }: Worker): boolean {
+/** A worker would take a model without markers for chat. Here that is a failure, with its remedies. */
+async function inspect(path: string, settings: WorkerSettings): Promise<void> {
+  const { metadata } = await readGgufFileInfo(path, { readTensorInfo: false, logWarnings: false });
+  const name = instructName(metadata, path);
+  if (name) report("Warning", `"${name}" is the name of an instruct model. ${PREFER_BASE}`);
+  await detectFamily(metadata, settings);
+}
+
+function readsSuffixFirst(family: Family): boolean {
   return family.fill.indexOf("{suffix}") < family.fill.indexOf("{prefix}");
 }
 
-function reportModel(worker: Worker): void {
+function reportModel(worker: Worker, family: Family): void {
   const { card, memory } = worker;
   const size = (bytes: number) => `${Math.round(bytes / 2 ** 20)} MB`;
-  const order = readsSuffixFirst(worker) ? "suffix, prefix, middle" : "prefix, suffix, middle";
+  const order = readsSuffixFirst(family) ? "suffix, prefix, middle" : "prefix, suffix, middle";
   const slots = `${card.slots} slots of ${card.contextTokens} tokens`;
   report("Model", `${card.name} (${size(card.fileBytes)})`);
-  report("Family", card.family.name);
-  report("Order", `${order}: ${card.family.fill}`);
-  report("Markers", card.family.markers.join(" "));
+  report("Family", family.name);
+  report("Order", `${order}: ${family.fill}`);
+  report("Markers", family.markers.join(" "));
   report("Device", card.device);
   report("Memory", `${size(memory.ramBytes)} of RAM and ${size(memory.vramBytes)} on the GPU, with ${slots}`);
 }

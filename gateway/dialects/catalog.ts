@@ -38,5 +38,5 @@ export function findModel(router: Router, name?: string): Listing {
 function toListing(card: ModelCard, router: Router): Listing {
   // Of two pools with one model, the second can only be reached by the pool's name.
   const id = router.find(card.name)?.card.pool === card.pool ? card.name : card.pool;
-  return { ...card, id, family: card.family.name };
+  return { ...card, id, family: card.family?.name ?? "chat" };
 }

@@ -14,7 +14,7 @@ const MAX_SURROUNDING_CHARACTERS = 1_000;
 /** llama.cpp's placeholders, for clients that do not tell. */
 const UNNAMED = { repository: "myproject", path: "filename" };
 
-export function formatFillIn(fillIn: FillIn, card: ModelCard, warmUp: boolean): Prompt {
+export function formatFillIn(fillIn: FillIn, card: ModelCard & { family: Family }, warmUp: boolean): Prompt {
   const { family, contextTokens } = card;
   const { prefix, suffix, files } = fillIn;
   const maxCharacters = contextTokens * SENT_CHARACTERS_PER_TOKEN;

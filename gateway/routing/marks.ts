@@ -13,14 +13,18 @@ const MARK_CHARACTERS = 16;
  * the others, and one is enough. `salt` keeps owners and models apart, as the caches are.
  */
 export function marksOf(prompt: Inputs["prompt"], salt: string): string[] {
-  const passages =
-    prompt.kind === "fill-in"
-      ? // A cache starts with the files, and a warm-up has nothing else. When a ring drops its first, the second leads.
-        [...prompt.files.slice(0, 2).map(({ text }) => text), ...above(prompt.prefix), ...below(prompt.suffix)]
-      : prompt.pieces.slice(0, 1).flatMap((piece) => aroundStart(String(piece)));
+  const passages = passagesOf(prompt);
   return (passages.length > 0 ? passages : [""]).map((passage) =>
     hash("sha256", salt + passage.slice(0, NEAR_CHARACTERS), "base64url").slice(0, MARK_CHARACTERS),
   );
+}
+
+function passagesOf(prompt: Inputs["prompt"]): string[] {
+  if (prompt.kind === "continuation") return prompt.pieces.slice(0, 1).flatMap((piece) => aroundStart(String(piece)));
+  // A whole team's chats may share their system message.
+  if (prompt.kind === "chat") return [prompt.conversation.messages.find(({ role }) => role === "user")?.content ?? ""];
+  // A cache starts with the files, and a warm-up has nothing else. When a ring drops its first, the second leads.
+  return [...prompt.files.slice(0, 2).map(({ text }) => text), ...above(prompt.prefix), ...below(prompt.suffix)];
 }
 
 /** Passages that are picked by their content, and so stay the same while the editor's window slides. */

@@ -18,15 +18,18 @@ export class Router {
   readonly #dispatcher: Pick<Dispatcher, "models" | "connected">;
   readonly #defaultName: string;
   readonly #aliases: Map<string, Split>;
+  readonly #chatName: string;
 
   constructor(
     dispatcher: Pick<Dispatcher, "models" | "connected">,
     defaultName: string,
     aliases = new Map<string, Split>(),
+    chatName = "chat",
   ) {
     this.#dispatcher = dispatcher;
     this.#defaultName = defaultName;
     this.#aliases = aliases;
+    this.#chatName = chatName;
   }
 
   /** One model for each pool, the default first, whether or not a worker is up. */
@@ -63,6 +66,19 @@ export class Router {
     if (model && model.workers > 0) return model.card;
     const [pool = this.#defaultName] = model ? [model.card.pool] : this.#resolve(name, []).keys();
     throw new NoWorker(pool);
+  }
+
+  /** Plugins chat under the name that they complete with, so a base model's name means the chat pool too. */
+  routeChat(name: string | undefined, editor?: string): ModelCard {
+    const names = [...this.poolNames(), ...this.#aliases.keys()];
+    const isNamed = names.includes(name ?? "") || this.pools().some(({ card }) => card.name === name);
+    const { card } = this.find(name, editor) ?? {};
+    const chats = card ? card.chat?.instruct : isNamed;
+    if (chats && isNamed) return this.route(name, editor);
+    if (names.includes(this.#chatName)) return this.route(this.#chatName, editor);
+    if (chats || !card) return this.route(name, editor);
+    const remedy = `Start a worker with an instruct model and --pool ${this.#chatName}, or name its pool with --chat-pool`;
+    throw new HttpError("not_found", `No pool serves chat. ${remedy}`);
   }
 
   /** Plugins send all manner of names. Any that is no alias, pool or pool's model means the default. */

@@ -22,6 +22,8 @@ import {
 
 const MAX_WARM_MARKS = 2_048;
 const NAME = hostname();
+/** A chat template is many times the size of the rest of a heartbeat, and gateways remember it. */
+const PULSES_PER_TEMPLATE = 5;
 
 /** A claimed ticket, from the claim until its job ends. */
 interface Claim extends Ticket {
@@ -50,7 +52,8 @@ export class RedisConsumer {
     await link.listen(channels.gateways, (heartbeat: Heartbeat, gateway) => self.#gateways.hear(gateway, heartbeat));
     await link.listen(channels.wake(queues.shared(consumer.card.fingerprint)), () => self.#intake.wake());
     await link.listen(channels.rollCall, (_, gateway) => self.#answerRollCall(gateway));
-    link.on("pulse", () => void self.#announce());
+    let pulses = 0;
+    link.on("pulse", () => void self.#announce(++pulses % PULSES_PER_TEMPLATE === 0));
     link.on("restored", () => void self.#join());
     everyHour(link, () => void saveCard(link, consumer.card));
     await self.#join();
@@ -92,8 +95,9 @@ export class RedisConsumer {
     this.#intake.wake();
   }
 
-  #announce(): Promise<boolean> {
-    const { card, capacity, busySlots = 0 } = this.#consumer;
+  #announce(withTemplate = true): Promise<boolean> {
+    const card = withTemplate ? this.#consumer.card : { ...this.#consumer.card, chat: undefined };
+    const { capacity, busySlots = 0 } = this.#consumer;
     this.#warmMarks.purgeStale();
     const load = { busySlots, warmth: this.#warmMarks.size };
     const state = { outages: this.#link.outages, jobs: this.#claims.size, draining: this.#onDrained !== undefined };

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { ChatCard } from "../../chat/template.ts";
 import { JOB_FORMAT } from "../job.ts";
 import type { ModelCard } from "../model-card.ts";
 import type { KnownModel } from "../transport.ts";
@@ -26,6 +27,8 @@ export class Roster {
   readonly #presence: Presence;
   readonly #serving = new Map<string, Member>();
   readonly #lastCardOfPool = new Map<string, ModelCard>();
+  /** By fingerprint. Most heartbeats leave it out. */
+  readonly #chats = new Map<string, ChatCard>();
   readonly #foreignFormats = new Set<number>();
 
   constructor(link: Link, log: Logger, departures: Departures) {
@@ -70,17 +73,21 @@ export class Roster {
     const { kept, expired } = await sweepCards(this.#link);
     for (const { pool, fingerprint } of expired) {
       if (this.#lastCardOfPool.get(pool)?.fingerprint === fingerprint) this.#lastCardOfPool.delete(pool);
+      this.#chats.delete(fingerprint);
       this.#departures.retired(fingerprint);
     }
     for (const card of kept) if (!this.#lastCardOfPool.has(card.pool)) this.#lastCardOfPool.set(card.pool, card);
   }
 
   #hear(id: string, heartbeat: WorkerHeartbeat): void {
-    const { format, card, draining } = heartbeat;
+    const { format, draining } = heartbeat;
     if (format !== JOB_FORMAT) return this.#passOver(format);
+    const { fingerprint, chat = this.#chats.get(fingerprint) } = heartbeat.card;
+    if (chat) this.#chats.set(fingerprint, chat);
+    const card = { ...heartbeat.card, chat };
     this.#presence.hear(id, heartbeat);
     if (!draining) {
-      this.#serving.set(id, { ...heartbeat, id });
+      this.#serving.set(id, { ...heartbeat, card, id });
       this.#lastCardOfPool.set(card.pool, card);
     } else if (this.#serving.delete(id)) this.#departures.draining(id);
   }

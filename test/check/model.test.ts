@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { check } from "../../cli/check/check.ts";
 import { recommend, type Trial } from "../../cli/check/compare-layouts.ts";
 import { choosePassages } from "../../cli/check/cursors.ts";
-import { instructName } from "../../cli/check/instruct-sign.ts";
 import { readSource } from "../../cli/check/sources.ts";
 import { parseSettings } from "../../cli/settings.ts";
+import { instructName } from "../../worker/model/chat.ts";
 import { scratchFile } from "../support/scratch.ts";
 import { type TinyModelOptions, tinyModel } from "../support/tiny-model.ts";
 import { code } from "../worker/code.ts";
@@ -43,7 +43,7 @@ test("an instruct model without markers is named as such, and fails", async () =
 });
 
 test("a name that only contains the letters of a sign is no sign", async () => {
-  expect(await instructName(await tinyModel({ name: "Granite 4bit" }))).toBeUndefined();
+  expect(instructName({ general: { name: "Granite 4bit" } }, "granite.gguf")).toBeUndefined();
 });
 
 describe("a source file", () => {

@@ -55,7 +55,7 @@ test.each([
   ["/v1/completions", "typical_p", { typical_p: 0.5 }],
   ["/v1/completions", "mirostat", { mirostat: 2 }],
   ["/v1/completions", "stop_token_ids", { stop_token_ids: [1] }],
-  ["/v1/completions", "response_format", { response_format: { type: "json_object" } }],
+  ["/v1/completions", "response_format.type", { response_format: { type: SECRET } }],
   ["/v1/completions", "segments.prefix", { segments: {} }],
   ["/v1/completions", "mode", { segments: { prefix: "" }, mode: "next_edit_suggestion" }],
   ["/beta/completions", "max_tokens", { max_tokens: "8" }],
@@ -64,7 +64,7 @@ test.each([
   ["/v1/fim/completions", "grammar", { grammar: "root ::= x" }],
   ["/api/generate", "options.num_predict", { options: { num_predict: 1.5 } }],
   ["/api/generate", "system", { system: SECRET }],
-  ["/api/generate", "format", { format: "json" }],
+  ["/api/generate", "format", { format: SECRET }],
   ["/api/show", "name", { name: 1 }],
   ["/v1/events", "choice_index", { choice_index: undefined }],
 ])("%s refuses a bad %s by name, without quoting it", async (path, field, fields) => {

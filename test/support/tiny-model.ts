@@ -29,6 +29,8 @@ export interface TinyModelOptions extends Partial<Pick<NetworkOptions, "architec
   fimMetadata?: boolean;
   /** Tokens, as the vocabulary spells them, that the model writes within a few steps. */
   favours?: string[];
+  chatTemplate?: string;
+  toolTemplate?: string;
 }
 
 const GENERATOR_SOURCE = ["tiny-model", "random-network", "vocabularies", "write-gguf"].map((name) =>
@@ -58,6 +60,8 @@ async function writeTinyModel(path: string, options: TinyModelOptions) {
     ...under("general", { architecture, name }),
     ...under(architecture, hyperparameters),
     ...under("tokenizer.ggml", tokenizer),
+    ...(options.chatTemplate && { "tokenizer.chat_template": options.chatTemplate }),
+    ...(options.toolTemplate && { "tokenizer.chat_template.tool_use": options.toolTemplate }),
   };
   await writeGguf(path, metadata, tensors);
 }

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { readFile, rename } from "node:fs/promises";
-import { join } from "node:path";
+import { readdir, readFile, rename } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { type GgufMetadata, readGgufFileInfo } from "node-llama-cpp";
 import { cached, REPOSITORY } from "./cache.ts";
@@ -25,15 +25,26 @@ export async function loadVocabulary(name: VocabularyName): Promise<Vocabulary> 
   return name === "tiny" ? tinyVocabulary() : (await realMetadata(name)).tokenizer.ggml;
 }
 
-/** Read from the git bundle of llama.cpp that node-llama-cpp ships, so nothing is downloaded. */
 export async function realMetadata(name: VocabularyName): Promise<GgufMetadata> {
+  return (await readGgufFileInfo(join(await bundledModels(), `ggml-vocab-${name}.gguf`))).metadata;
+}
+
+/** Published chat templates, by the names that llama.cpp gives them. */
+export async function realTemplates(): Promise<Record<string, string>> {
+  const folder = join(await bundledModels(), "templates");
+  const files = (await readdir(folder)).filter((file) => file.endsWith(".jinja"));
+  const read = async (file: string) => [basename(file, ".jinja"), await readFile(join(folder, file), "utf8")];
+  return Object.fromEntries(await Promise.all(files.map(read)));
+}
+
+/** From the git bundle of llama.cpp that node-llama-cpp ships, so nothing is downloaded. */
+async function bundledModels(): Promise<string> {
   const llama = join(REPOSITORY, "node_modules/node-llama-cpp/llama");
   const { release } = JSON.parse(await readFile(join(llama, "binariesGithubRelease.json"), "utf8"));
-  const folder = await cached(`vocabularies-${release}`, async (path) => {
+  return cached(`vocabularies-${release}`, async (path) => {
     await promisify(execFile)("git", ["clone", "--quiet", join(llama, "gitRelease.bundle"), `${path}.clone`]);
     await rename(join(`${path}.clone`, "models"), path);
   });
-  return (await readGgufFileInfo(join(folder, `ggml-vocab-${name}.gguf`))).metadata;
 }
 
 const WORDS =

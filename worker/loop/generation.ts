@@ -1,8 +1,9 @@
 import type { Token } from "node-llama-cpp";
-import type { OutputToken, Sampling } from "../../queue/job.ts";
+import { JobError, type OutputToken, type Sampling } from "../../queue/job.ts";
 import type { Bytes } from "../model/token-bytes.ts";
 import type { Vocabulary } from "../model/vocabulary.ts";
 import type { FittedPrompt } from "../prompt/fitter.ts";
+import type { Mask } from "../sampling/constraint.ts";
 import type { Sampler } from "../sampling/sampler.ts";
 import type { Input, Prediction } from "../slots/evaluator.ts";
 
@@ -30,6 +31,8 @@ export interface GenerationSpec {
   prompt: FittedPrompt;
   sampling: Sampling;
   sampler: Sampler;
+  /** What a grammar allows first. */
+  mask?: Mask;
   seed: number;
   /** Equal for generations that the engine would be asked the same questions about. */
   kind: string;
@@ -52,12 +55,15 @@ export class Generation {
   ended: "by model" | "out of context" | undefined;
   /** What is left of the typed bytes that the next tokens have to repeat. */
   #stem: Bytes;
+  #mask: Mask | undefined;
   #clockedAtMs = 0;
 
   constructor(spec: GenerationSpec) {
     this.spec = spec;
     this.tokens = [...spec.prompt.tokens];
     this.#stem = spec.vocabulary.bytesOf(spec.prompt.stem);
+    this.#mask = spec.mask;
+    if (spec.mask && !spec.mask.after) this.ended = "by model";
   }
 
   get arrival(): number {
@@ -90,27 +96,39 @@ export class Generation {
         sampling.penalisePrompt ? 0 : prompt.tokens.length,
       );
       const stem = this.#stem.slice(vocabulary.bytesOf(drafted).length);
-      return sampler.ask(stem, () => [...this.tokens, ...drafted].slice(from));
+      return sampler.ask(stem, () => [...this.tokens, ...drafted].slice(from), this.#mask);
     });
     return { tokens, questions };
   }
 
   /** Draws the next token, and lets the readers have it. */
   advance(prediction: Prediction): void {
+    try {
+      this.#draw(prediction);
+    } catch (error) {
+      // A grammar's fault is no reason to fail the others in the batch.
+      if (!(error instanceof JobError)) throw error;
+      for (const reader of this.readers) reader.fail(error);
+    }
+  }
+
+  end(how: NonNullable<Generation["ended"]>): void {
+    this.ended = how;
+    for (const reader of this.readers) reader.advance();
+  }
+
+  #draw(prediction: Prediction): void {
     const { sampler, seed, prompt, vocabulary } = this.spec;
-    const draw = sampler.draw(prediction, seed, this.tokens.length - prompt.tokens.length);
+    const draw = sampler.draw(prediction, seed, this.tokens.length - prompt.tokens.length, this.#mask);
     if (!draw) return this.end("by model");
+    this.#mask = this.#mask?.after?.(draw.token);
     const bytes = vocabulary.bytes(draw.token).slice(this.#stem.length);
     const healing = this.#stem !== "";
     this.#stem = this.#stem.slice(vocabulary.bytes(draw.token).length);
     this.tokens.push(draw.token);
     if (!healing || bytes !== "") this.outputs.push({ ...draw, bytes, elapsedMs: this.#clock() });
-    if (this.roomTokens < 0) this.ended = "out of context";
-    for (const reader of this.readers) reader.advance();
-  }
-
-  end(how: NonNullable<Generation["ended"]>): void {
-    this.ended = how;
+    if (this.#mask && !this.#mask.after) this.ended = "by model";
+    else if (this.roomTokens < 0) this.ended = "out of context";
     for (const reader of this.readers) reader.advance();
   }
 

@@ -128,7 +128,7 @@ export class StepLoop {
     const known = generation.tokens.length;
     const checkpoint = slot.rewinds ? undefined : prompt.stableLengths.find((length) => length > start);
     const end = Math.min(known, start + maxTokens, checkpoint ?? known);
-    const drafts = mayDraft && slot.rewinds && end === known && !generation.spec.warmUp;
+    const drafts = mayDraft && slot.rewinds && end === known && !generation.spec.warmUp && !generation.spec.mask;
     const draft = drafts ? this.#drafter?.draft(generation, this.#pace.extraTokenCost) : undefined;
     const guesses = draft?.tokens ?? [];
 

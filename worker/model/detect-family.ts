@@ -42,6 +42,8 @@ const REMEDIES =
   "Name a base coder model with --model. If this model was trained to fill in, describe its markers with " +
   "--family FILE.json, or name its tokenizer_config.json with --tokenizer-config.";
 
+export class NoMarkers extends Error {}
+
 /** Finds how a model fills in: as the user says, else by its FIM metadata, its vocabulary, or its tokenizer config. */
 export async function detectFamily(metadata: GgufMetadata, options: FamilyOptions = {}): Promise<DetectedFamily> {
   const vocabulary: TokenIds = new Map(metadata.tokenizer.ggml.tokens.map((text, id) => [text, id]));
@@ -59,7 +61,7 @@ export async function detectFamily(metadata: GgufMetadata, options: FamilyOption
     if (family) return { ...fitToModel(family, ids), source };
   }
   const unhelpful = options.tokenizerConfig ? `, and ${options.tokenizerConfig} lists none that fit it` : "";
-  throw new Error(`This model cannot fill in code: it has no fill-in-the-middle markers${unhelpful}. ${REMEDIES}`);
+  throw new NoMarkers(`This model cannot fill in code: it has no fill-in-the-middle markers${unhelpful}. ${REMEDIES}`);
 }
 
 async function namedFamily(nameOrPath: string): Promise<Family> {

@@ -4,7 +4,8 @@ import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { LlamaContext, LlamaModel } from "node-llama-cpp";
-import { type DetectedFamily, detectFamily, type FamilyOptions } from "./detect-family.ts";
+import { type Abilities, abilitiesOf } from "./abilities.ts";
+import type { FamilyOptions } from "./detect-family.ts";
 import type { Engine } from "./engine.ts";
 import type { GpuMode } from "./gpu-mode.ts";
 
@@ -14,7 +15,7 @@ export interface LoadOptions extends FamilyOptions {
   contextSize: number;
 }
 
-export interface LoadedModel extends DetectedFamily {
+export interface LoadedModel extends Abilities {
   model: LlamaModel;
   context: LlamaContext;
   name: string;
@@ -40,7 +41,7 @@ export async function loadModel(engine: Engine, path: string, options: LoadOptio
   if (gpu === "require" && model.gpuLayers < totalLayers) {
     throw new Error(`--gpu require: only ${model.gpuLayers} of ${totalLayers} layers fit. Choose a smaller model.`);
   }
-  const detected = await detectFamily(model.fileInfo.metadata, options);
+  const abilities = await abilitiesOf(model.fileInfo.metadata, path, options);
 
   const contextSize = Math.min(options.contextSize, model.trainContextSize);
   const context = await model
@@ -59,7 +60,7 @@ export async function loadModel(engine: Engine, path: string, options: LoadOptio
   const fileBytes = (await stat(path)).size;
   const start = Math.floor(fileBytes * 0.75);
   const digest = hash("sha256", await buffer(createReadStream(path, { start, end: start + DIGESTED_BYTES })));
-  return { ...detected, model, context, name: basename(path, ".gguf"), fileBytes, digest };
+  return { ...abilities, model, context, name: basename(path, ".gguf"), fileBytes, digest };
 }
 
 function explain(what: string, remedy: string): (cause: Error) => never {

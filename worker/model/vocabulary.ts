@@ -1,5 +1,8 @@
 import type { LlamaModel, Token } from "node-llama-cpp";
-import { type Bytes, bytesOfToken, TokenType, toBuffer } from "./token-bytes.ts";
+import type { State } from "../../grammar/matcher.ts";
+import { literal } from "../../text/patterns.ts";
+import { sharedLength } from "../slots/cached-tokens.ts";
+import { type Bytes, bytesOfToken, specialTokensOf, TokenType, toBuffer } from "./token-bytes.ts";
 
 const MARKER_SHAPE = /^[<[].+[>\]]$/;
 // Gemma has HTML tags as tokens of their own, and read them as such in training.
@@ -25,14 +28,17 @@ export class Vocabulary {
   readonly #bytes: Bytes[];
   readonly #ends: Set<number>;
   readonly #sortedByBytes: Token[];
+  /** For each of those, how many bytes it shares with the one before. */
+  #sharedBytes: number[] | undefined;
   readonly #insideMarker: RegExp | undefined;
   readonly #lineBreakTokens: number;
 
+  /** `markerIds` are the markers that end an answer. */
   constructor(model: LlamaModel, markerIds: Map<string, number>) {
     const { tokens, token_type: types, model: kind } = model.fileInfo.metadata.tokenizer.ggml;
     const ids = tokens.map((_, id) => id as Token);
     this.#model = model;
-    this.#markerIds = markerIds;
+    this.#markerIds = new Map([...specialTokensOf(model.fileInfo.metadata.tokenizer.ggml), ...markerIds]);
     this.size = tokens.length;
     this.bos = model.tokens.shouldPrependBosToken && model.tokens.bos !== null ? model.tokens.bos : undefined;
     this.documentBreak = model.tokens.bos ?? model.tokens.eos ?? (0 as Token);
@@ -103,6 +109,30 @@ export class Vocabulary {
     return blocksOf(text).flatMap((block) => this.#model.tokenize(block, true));
   }
 
+  /** The tokens whose bytes can all be read from `start`. Tokens that begin alike are read, or ruled out, together. */
+  acceptedFrom(start: State): Token[] {
+    const sorted = this.#sortedByBytes;
+    this.#sharedBytes ??= sorted.map((token, rank) =>
+      sharedLength(this.bytes(token), this.bytes(sorted[rank - 1] ?? -1)),
+    );
+    const accepted: Token[] = [];
+    const path = [start];
+    let read = 0;
+    for (let rank = 0; rank < sorted.length; rank++) {
+      const shared = this.#sharedBytes[rank] as number;
+      if (shared > read) continue;
+      const token = sorted[rank] as Token;
+      const bytes = this.bytes(token);
+      for (read = shared; read < bytes.length; read++) {
+        const state = path[read]?.next(bytes.charCodeAt(read));
+        if (!state) break;
+        path[read + 1] = state;
+      }
+      if (read === bytes.length) accepted.push(token);
+    }
+    return accepted;
+  }
+
   /** The tokens whose bytes start with `start`, shortest spelling first. */
   *startingWith(start: Bytes): Generator<Token> {
     const sorted = this.#sortedByBytes;
@@ -120,7 +150,6 @@ export class Vocabulary {
 
 function afterFirstCharacterOf(spellings: string[]): RegExp | undefined {
   if (spellings.length === 0) return undefined;
-  const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const firsts = [...new Set(spellings.map((spelling) => spelling.charAt(0)))];
   const splits = firsts.map((first) => {
     const rests = spellings.filter((spelling) => spelling.startsWith(first)).map((spelling) => spelling.slice(1));

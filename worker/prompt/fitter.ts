@@ -44,7 +44,10 @@ export class PromptFitter {
     const context = this.#fitContext(prompt, owner);
     const runs = joinTexts(body);
     const bos = this.#vocabulary.bos;
-    const tokens = bos === undefined || (runs[0] && "tokens" in runs[0]) ? [] : [bos];
+    const [first] = runs;
+    const bringsItsOwn =
+      first && ("tokens" in first || ("marker" in first && this.#vocabulary.marker(first.marker) === bos));
+    const tokens = bos === undefined || bringsItsOwn ? [] : [bos];
     append(tokens, context.tokens);
 
     const stableLengths = [tokens.length];

@@ -26,16 +26,29 @@ export class Biases {
     return bias;
   }
 
-  #make(stem: Bytes, logitBias: [number, number][]): TokenBias {
-    const bias = TokenBias.for(this.#model);
-    const allowed = stem === "" ? undefined : new Set(this.#agreeingWith(stem));
-    if (allowed) bias.set([...allowed], { logit: DECISIVE_LOGIT });
-    for (const [id, logit] of logitBias) {
-      const token = id as Token;
-      // What the user has typed cannot be forbidden.
-      if (allowed?.has(token)) bias.set(token, { logit: DECISIVE_LOGIT + Math.max(logit, -DECISIVE_LOGIT / 2) });
-      else if (!allowed) bias.set(token, { logit });
+  /** Leaves no chance to any other token, end tokens included. */
+  lifting(tokens: Token[], logitBias: [number, number][]): TokenBias {
+    const bias = TokenBias.for(this.#model).set(tokens, { logit: DECISIVE_LOGIT });
+    const allowed = new Set(logitBias.length > 0 ? tokens : []);
+    for (const [token, logit] of logitBias as [Token, number][]) {
+      // What has to come cannot be forbidden.
+      if (allowed.has(token)) bias.set(token, { logit: DECISIVE_LOGIT + Math.max(logit, -DECISIVE_LOGIT / 2) });
     }
+    return bias;
+  }
+
+  /** End tokens keep their chance. */
+  sinkingAllBut(tokens: Token[], logitBias: [number, number][]): TokenBias {
+    const allowed = new Uint8Array(this.#vocabulary.size);
+    for (const token of tokens) allowed[token] = 1;
+    const others = [...allowed.keys()].filter((token) => !allowed[token]) as Token[];
+    return this.#make("", logitBias).set(others, "never");
+  }
+
+  #make(stem: Bytes, logitBias: [number, number][]): TokenBias {
+    if (stem !== "") return this.lifting([...this.#agreeingWith(stem)], logitBias);
+    const bias = TokenBias.for(this.#model);
+    for (const [token, logit] of logitBias) bias.set(token as Token, { logit });
     return bias;
   }
 

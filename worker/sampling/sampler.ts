@@ -6,6 +6,7 @@ import type { Vocabulary } from "../model/vocabulary.ts";
 import type { Prediction, Question } from "../slots/evaluator.ts";
 import type { Biases } from "./biases.ts";
 import { type Candidate, keepShare, reweigh } from "./candidates.ts";
+import type { Mask } from "./constraint.ts";
 import { stopWhenUnsure } from "./stop-when-unsure.ts";
 
 export interface Draw {
@@ -14,6 +15,8 @@ export interface Draw {
 }
 
 const WHOLE_VOCABULARY = 0;
+/** A grammar may rule out the end tokens, which the engine ranks regardless. */
+const SPARE_CANDIDATES = 32;
 
 /**
  * Chooses tokens. The engine only ranks candidates, so that one pass can serve every choice of a request,
@@ -36,22 +39,24 @@ export class Sampler {
     this.#endBias = new Map(sampling.logitBias.filter(([token]) => vocabulary.isEnd(token)));
   }
 
-  /** What to ask the engine about the next token, which has to agree with `stem`. */
-  ask(stem: Bytes, penalised: () => Token[]): Question {
+  /** What to ask the engine about the next token, which has to agree with `stem`, or with `mask`. */
+  ask(stem: Bytes, penalised: () => Token[], mask?: Mask): Question {
     const { repeatPenalty: penalty, presencePenalty, frequencyPenalty, logitBias } = this.#sampling;
     const penalises = penalty !== 1 || presencePenalty !== 0 || frequencyPenalty !== 0;
+    const needed = this.#candidatesNeeded();
     return {
-      topK: this.#candidatesNeeded(),
+      topK: mask && needed !== WHOLE_VOCABULARY ? (needed ?? 1) + SPARE_CANDIDATES : needed,
       penalties: penalises ? { penalty, presencePenalty, frequencyPenalty } : undefined,
-      // A penalty scales the logit, and would scale the stem's bias with it.
-      penalised: penalises && stem === "" ? penalised() : [],
-      bias: this.#biases.of(stem, logitBias),
+      // A penalty scales the logit, and would scale a lift with it.
+      penalised: penalises && stem === "" && !mask?.lifts ? penalised() : [],
+      bias: mask?.bias ?? this.#biases.of(stem, logitBias),
     };
   }
 
   /** No draw means that the answer ends. One seed and position always give the same draw. */
-  draw(prediction: Prediction, seed: number, position: number): Draw | undefined {
-    const ranked = this.#ranked.get(prediction) ?? (prediction.probabilities && this.#rank(prediction.probabilities));
+  draw(prediction: Prediction, seed: number, position: number, mask?: Mask): Draw | undefined {
+    const ranked =
+      this.#ranked.get(prediction) ?? (prediction.probabilities && this.#rank(prediction.probabilities, mask));
     if (ranked) this.#ranked.set(prediction, ranked);
     const token = ranked ? this.#choose(ranked, uniform(seed, position)) : prediction.token;
     if (token === undefined || token === null || this.#vocabulary.isEnd(token)) return undefined;
@@ -68,12 +73,13 @@ export class Sampler {
     return temperature > 0 || stopWhenUnsure || ignoreEnd ? topK : undefined;
   }
 
-  #rank(probabilities: Map<Token, number>): Candidate[] {
+  #rank(probabilities: Map<Token, number>, mask: Mask | undefined): Candidate[] {
     const candidates = Array.from(probabilities, ([token, probability]) => ({ token, probability }));
     return reweigh(candidates, ({ token, probability }) =>
-      this.#sampling.ignoreEnd && this.#vocabulary.isEnd(token)
+      (this.#sampling.ignoreEnd && this.#vocabulary.isEnd(token)) || mask?.allows(token) === false
         ? 0
-        : probability * Math.exp(this.#endBias.get(token) ?? 0),
+        : // Where the model all but insists on ending, the chances of what a grammar allows round to nothing.
+          (mask ? probability || Number.MIN_VALUE : probability) * Math.exp(this.#endBias.get(token) ?? 0),
     );
   }
 

@@ -8,7 +8,7 @@ export interface CachedTokens {
   keepable(length: number): number;
 }
 
-export function sharedLength(a: readonly Token[], b: readonly Token[]): number {
+export function sharedLength<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): number {
   const most = Math.min(a.length, b.length);
   let length = 0;
   while (length < most && a[length] === b[length]) length++;

@@ -1,4 +1,5 @@
-import { holdPartialMatch, type Verdict } from "./rule.ts";
+import { holdPartialMatch } from "../../text/patterns.ts";
+import type { Verdict } from "./rule.ts";
 
 const CURSOR_MARK = "<|cursor|>";
 

@@ -1,4 +1,5 @@
-import { holdPartialMatch, type Verdict } from "./rule.ts";
+import { holdPartialMatch } from "../../text/patterns.ts";
+import type { Verdict } from "./rule.ts";
 
 /** Ends ahead of the first of `strings` to be completed, so that token boundaries cannot change which one counts. */
 export function stopAtString(text: string, complete: boolean, strings: string[]): Verdict {

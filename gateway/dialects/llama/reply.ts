@@ -24,7 +24,7 @@ export function llamaError({ status, message, code }: HttpError): unknown {
 }
 
 export function llamaExchange(body: CommonFields, prompts: Inputs["prompt"][]): Exchange {
-  const inputs = prompts.map((prompt) => toInputs(body, prompt));
+  const inputs = toInputs(body, prompts);
   const final = (choice: Choice, reply: Reply) => keepFields(finalObject(choice, reply, body), body.response_fields);
   const exchange: Exchange = {
     model: body.model,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Sampling } from "../../../queue/job.ts";
 import type { Inputs } from "../../inputs.ts";
+import { constraintFields, grammarOf } from "../constraint-fields.ts";
 import {
   alternativesField,
   biasesByIdField,
@@ -88,8 +89,8 @@ export const commonFields = samplingFields.extend({
   dynatemp_range: unsupported(0),
   adaptive_target: unsupported(-1),
   dry_multiplier: unsupported(0),
-  grammar: unsupported(),
-  json_schema: unsupported(),
+  ...constraintFields.shape,
+  grammar_lazy: unsupported(false),
   lora: unsupported(),
 });
 
@@ -99,11 +100,13 @@ const DEFAULTS = { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05 };
 
 export const lengthOf = (body: CommonFields) => body.n_predict ?? body.max_completion_tokens ?? body.max_tokens ?? -1;
 
-export function toInputs(body: CommonFields, prompt: Inputs["prompt"]): Inputs {
+export function toInputs(body: CommonFields, prompts: Inputs["prompt"][]): Inputs[] {
   const maxTokens = lengthOf(body);
   const fields = body.response_fields;
-  return {
+  const grammar = grammarOf(body);
+  return prompts.map((prompt) => ({
     prompt,
+    grammar,
     sampling: samplingOf(body, prompt.kind === "fill-in"),
     defaultTemperature: DEFAULTS.temperature,
     limits: {
@@ -114,7 +117,7 @@ export function toInputs(body: CommonFields, prompt: Inputs["prompt"]): Inputs {
     },
     choices: body.n_cmpl ?? body.n ?? 1,
     returnPrompt: fields?.includes("prompt"),
-  };
+  }));
 }
 
 export function penaltiesOf(body: z.output<typeof samplingFields>): Partial<Sampling> {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Inputs, SUGGESTION_TOKENS } from "../../inputs.ts";
 import { readFillIn, readPrompt } from "../../prompt/read-prompt.ts";
+import { ANY_OBJECT, grammarOfSchema, schemaField } from "../constraint-fields.ts";
 import { alternativesField, flagField, maybe, modelField, stopField, unsupported } from "../fields.ts";
 import { penaltiesOf, samplingFields } from "../llama/request.ts";
 
@@ -20,7 +21,7 @@ export const generateFields = z.object({
   system: unsupported(),
   context: unsupported(),
   images: unsupported(),
-  format: unsupported(),
+  format: maybe(z.preprocess((value) => (value === "json" ? ANY_OBJECT : value || undefined), schemaField.optional())),
   think: unsupported(false),
 });
 
@@ -44,6 +45,7 @@ export function toInputs(body: z.output<typeof generateFields>): Inputs {
     defaultTemperature: 0.8,
     limits: { maxTokens: num_predict > 0 ? num_predict : undefined, stop: options.stop },
     choices: 1,
+    grammar: body.format && grammarOfSchema("format", body.format),
   };
 }
 

@@ -1,9 +1,8 @@
 import type { OutputToken } from "../../../queue/job.ts";
-import type { Choice, Dialect, Exchange, Reply } from "../dialect.ts";
+import type { Dialect, Exchange, Reply } from "../dialect.ts";
 import { SSE_WITH_DONE } from "../framing.ts";
-import { timingsOf } from "../timings.ts";
 import { keepBest, logprobsWriter } from "./logprobs.ts";
-import { describeError, envelope, finishReason, truncatedOf, usageOf } from "./reply.ts";
+import { describeError, envelope, extensions, finishReason, streamedUsage, usageOf } from "./reply.ts";
 import { type CompletionRequest, readRequest, toInputs } from "./request.ts";
 
 /** OpenAI's `POST /v1/completions`, which DeepSeek's `POST /beta/completions` copies. */
@@ -34,28 +33,19 @@ export const completions: Dialect = {
 };
 
 function streamOf(body: CompletionRequest, write: ReturnType<typeof choiceWriter>): Exchange["stream"] {
-  const reportsUsage = body.stream_options?.include_usage;
-  const chunk = (reply: Reply, choice: object) => ({
-    ...completion(reply, [choice]),
-    usage: reportsUsage ? null : undefined,
-  });
+  const usage = streamedUsage(body.stream_options, body.n, (reply) => completion(reply, []));
+  const chunk = (reply: Reply, choice: object) => ({ ...completion(reply, [choice]), ...usage.pending });
   return {
     text: (event, reply) => [chunk(reply, { ...write(event), finish_reason: null })],
     end(choice, reply) {
       const rest = write({ choice: choice.choice, text: "" });
       return [{ ...chunk(reply, { ...rest, finish_reason: finishReason(choice.finish) }), ...extensions([choice]) }];
     },
-    // Some plugins throw on a chunk without choices, so it comes only when asked for.
-    last: (choices, reply) => (reportsUsage ? [{ ...completion(reply, []), usage: usageOf(choices, body.n) }] : []),
+    last: usage.last,
   };
 }
 
 const completion = (reply: Reply, choices: object[]) => ({ ...envelope("text_completion", reply), choices });
-
-const extensions = (choices: Choice[]) => ({
-  timings: choices[0] && timingsOf(choices[0].usage),
-  truncated: truncatedOf(choices),
-});
 
 /** Words the next piece of a choice. The first carries the echo, and each takes up the offsets of the last. */
 function choiceWriter({ prompt: prompts, best_of, echo, logprobs }: CompletionRequest) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { invalidField, MAX_BODY_BYTES } from "../../http-error.ts";
 import { type Inputs, SUGGESTION_TOKENS } from "../../inputs.ts";
+import { constraintFields, grammarOf } from "../constraint-fields.ts";
 import {
   alternativesField,
   biasesByIdField,
@@ -36,18 +37,12 @@ export const commonFields = z.object({
   mirostat: unsupported(0),
   min_tokens: unsupported(0),
   stop_token_ids: unsupported(),
-  response_format: unsupported({ type: "text" }),
-  grammar: unsupported(),
-  json_schema: unsupported(),
+  ...constraintFields.shape,
 });
 
-const schema = commonFields.extend({
-  // OpenAI reads `null` as the start of a new document.
-  prompt: z.preprocess((value) => (value === null ? "" : value), promptsField),
+/** The further fields that the chat route has too. */
+export const extendedFields = z.object({
   n: choicesField,
-  best_of: choicesField,
-  echo: flagField,
-  logprobs: alternativesField,
   logit_bias: maybe(biasesByIdField),
   seed: seedField,
   stream_options: maybe(z.object({ include_usage: flagField })),
@@ -55,6 +50,14 @@ const schema = commonFields.extend({
   ignore_eos: flagField,
   top_k: maybe(z.int().min(-1)),
   min_p: rangeField(0, 1),
+});
+
+const schema = commonFields.extend(extendedFields.shape).extend({
+  // OpenAI reads `null` as the start of a new document.
+  prompt: z.preprocess((value) => (value === null ? "" : value), promptsField),
+  best_of: choicesField,
+  echo: flagField,
+  logprobs: alternativesField,
 });
 
 export type CompletionRequest = z.output<typeof schema> & { n: number; best_of: number };
@@ -75,15 +78,12 @@ export function readRequest(json: unknown): CompletionRequest {
 }
 
 export function toInputs(body: CompletionRequest): Inputs[] {
+  const grammar = grammarOf(body);
   return body.prompt.map((written) => {
-    const inputs = commonInputs(body, readWrittenPrompt(written, body.suffix));
+    const inputs = commonInputs(body, readWrittenPrompt(written, body.suffix), grammar);
     const sampling = {
       ...inputs.sampling,
-      topK: body.top_k === -1 ? 0 : body.top_k,
-      minP: body.min_p,
-      seed: body.seed,
-      ignoreEnd: body.ignore_eos,
-      logitBias: body.logit_bias,
+      ...extendedSampling(body),
       // The best are chosen by their log-probabilities.
       logprobs: body.logprobs ?? (body.best_of > body.n ? 0 : undefined),
     };
@@ -91,7 +91,19 @@ export function toInputs(body: CompletionRequest): Inputs[] {
   });
 }
 
-export function commonInputs(body: z.output<typeof commonFields>, prompt: Inputs["prompt"]): Inputs {
+export const extendedSampling = (body: z.output<typeof extendedFields>): Inputs["sampling"] => ({
+  topK: body.top_k === -1 ? 0 : body.top_k,
+  minP: body.min_p,
+  seed: body.seed,
+  ignoreEnd: body.ignore_eos,
+  logitBias: body.logit_bias,
+});
+
+export function commonInputs(
+  body: z.output<typeof commonFields>,
+  prompt: Inputs["prompt"],
+  grammar = grammarOf(body),
+): Inputs {
   const maxTokens = body.max_tokens ?? (prompt.kind === "fill-in" ? SUGGESTION_TOKENS : CONTINUATION_TOKENS);
   return {
     prompt,
@@ -106,5 +118,6 @@ export function commonInputs(body: z.output<typeof commonFields>, prompt: Inputs
     defaultTemperature: 1,
     limits: { maxTokens, stop: body.stop },
     choices: 1,
+    grammar,
   };
 }
