@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { PoolReport } from "../../fleet-report.ts";
 import { createEditor, type Editor } from "./editor.ts";
 import { infill, reportAccepted, type Suggestion } from "./infill.ts";
@@ -25,7 +25,7 @@ export function TryView({
   const [picked, setPicked] = useState<Suggestion>();
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<Editor>(null);
-  useEffect(() => setPicked(undefined), [suggestions]);
+  useLayoutEffect(() => setPicked(undefined), [suggestions]);
   useEffect(() => {
     if (!shown || !host.current) return;
     editor.current ??= createEditor(host.current, source);
