@@ -1,6 +1,6 @@
 import { program } from "commander";
 import type { NewKeySettings } from "./keys.ts";
-import { commandWithSettings, type SettingsOf, wholeNumber } from "./settings.ts";
+import { commandWithSettings, type SettingsOf, wholeNumber, withRedisPassword } from "./settings.ts";
 
 const keys = commandWithSettings("keys")
   .description("add, list and revoke the keys that gateways accept")
@@ -35,12 +35,21 @@ program
   .addCommand(
     commandWithSettings("gateway")
       .description("answer editors, and queue their requests in Redis")
-      .action(async (settings: SettingsOf["gateway"]) => (await import("./gateway.ts")).gateway(settings)),
+      .action(async (settings: SettingsOf["gateway"]) =>
+        (await import("./gateway.ts")).gateway(withRedisPassword(settings)),
+      ),
   )
   .addCommand(
     commandWithSettings("worker")
       .description("load a model, and serve its queue in Redis")
-      .action(async (settings: SettingsOf["worker"]) => (await import("./worker.ts")).worker(settings)),
+      .action(async (settings: SettingsOf["worker"]) =>
+        (await import("./worker.ts")).worker(withRedisPassword(settings)),
+      ),
+  )
+  .addCommand(
+    commandWithSettings("scaler")
+      .description("size each pool's Kubernetes Deployment to its demand")
+      .action(async (settings: SettingsOf["scaler"]) => (await import("./scaler.ts")).scaler(settings)),
   )
   .addCommand(keys)
   .addCommand(

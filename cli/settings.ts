@@ -5,6 +5,10 @@ import type { GatewaySettings } from "../gateway/gateway.ts";
 import { parseAliases } from "../gateway/routing/aliases.ts";
 import { DEFAULT_DEADLINES, type Deadlines } from "../queue/admission.ts";
 import { LAYOUTS } from "../queue/model-card.ts";
+import { DEFAULT_TUNING } from "../scaler/policy.ts";
+import { parsePools } from "../scaler/pools.ts";
+import type { ScalerSettings } from "../scaler/scaler.ts";
+import { parseWorkingHours } from "../scaler/working-hours.ts";
 import { GPU_MODES } from "../worker/model/gpu-mode.ts";
 import type { WorkerSettings } from "../worker/worker.ts";
 import type { MetricsSettings } from "./metrics-server.ts";
@@ -13,12 +17,31 @@ interface CommonSettings {
   logLevel: string;
 }
 
+interface RedisSettings {
+  redisUrl: string;
+  redisPassword?: string;
+}
+
+interface ClusterSettings {
+  namespace?: string;
+  prometheusUrl?: string;
+  prometheusSelector?: string;
+  gatewayMetricsUrl?: string;
+  intervalSeconds: number;
+}
+
+export interface SecretName {
+  namespace: string;
+  name: string;
+}
+
 export interface SettingsOf {
   serve: CommonSettings & MetricsSettings & GatewaySettings & Deadlines & WorkerSettings;
-  gateway: CommonSettings & MetricsSettings & GatewaySettings & Deadlines & { redisUrl: string };
-  worker: CommonSettings & MetricsSettings & WorkerSettings & { redisUrl: string };
+  gateway: CommonSettings & MetricsSettings & GatewaySettings & Deadlines & RedisSettings;
+  worker: CommonSettings & MetricsSettings & WorkerSettings & RedisSettings;
+  scaler: CommonSettings & MetricsSettings & ScalerSettings & ClusterSettings;
   check: CommonSettings & WorkerSettings & { url?: string; key?: string };
-  keys: { keysFile: string };
+  keys: { keysFile?: string; secret?: SecretName };
 }
 
 export const wholeNumber = (least: number, most: number) => (text: string) => {
@@ -27,12 +50,32 @@ export const wholeNumber = (least: number, most: number) => (text: string) => {
   throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
 };
 
-function aliases(text: string) {
-  try {
-    return parseAliases(text);
-  } catch (error) {
-    throw new InvalidArgumentError((error as Error).message);
-  }
+/** Has commander name the flag ahead of a parser's complaint. */
+const parsedBy =
+  <Value>(parse: (text: string) => Value) =>
+  (text: string) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new InvalidArgumentError((error as Error).message);
+    }
+  };
+
+function share(text: string): number {
+  const value = Number(text);
+  if (value > 0 && value <= 1) return value;
+  throw new InvalidArgumentError("It must be above 0 and at most 1.");
+}
+
+function httpUrl(text: string): string {
+  if (/^https?:\/\/[^@]+$/i.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError("It must be an http:// or https:// address, without a login.");
+}
+
+function secretName(text: string): SecretName {
+  const [, namespace, name] = /^([a-z0-9-]+)\/([a-z0-9][a-z0-9.-]*)$/.exec(text) ?? [];
+  if (namespace && name) return { namespace, name };
+  throw new InvalidArgumentError("It must be NAMESPACE/NAME.");
 }
 
 /** Every flag is also an environment variable: `--redis-url` is `MIDFILL_REDIS_URL`. */
@@ -46,11 +89,13 @@ const count = (flag: string, description: string, least: number, most: number) =
 
 const keysFile = () => setting("--keys-file <path>", "the hashed keys, which a gateway reads again as they change");
 
+const logLevel = setting("--log-level <level>", "the least that is logged")
+  .choices(["debug", "info", "warn", "error"])
+  .default("info");
+
 const common = [
   setting("--pool <name>", "the pool that a worker serves, and a gateway's default").default("default"),
-  setting("--log-level <level>", "the least that is logged")
-    .choices(["debug", "info", "warn", "error"])
-    .default("info"),
+  logLevel,
 ];
 
 const listening = [
@@ -67,7 +112,7 @@ const gateway = [
     .choices(["guarded", "open"])
     .default("guarded"),
   setting("--aliases <list>", "other names for pools, and splits: 'fast=small; default=main:90,trial:10'").argParser(
-    aliases,
+    parsedBy(parseAliases),
   ),
   count("--max-wait-ms", "how long a keystroke may wait for a worker", 1, 3_600_000).default(
     DEFAULT_DEADLINES.maxWaitMs,
@@ -98,7 +143,39 @@ const worker = [
 
 const redis = [
   setting("--redis-url <url>", "the Redis that gateways and workers share").default("redis://127.0.0.1:6379"),
+  setting("--redis-password <password>", "its password as it is, in place of one in the URL"),
 ];
+
+const seconds = (flag: string, description: string) => count(flag, description, 1, 86_400);
+
+const scaler = [
+  setting("--pools <json>", 'what to scale: {"default": {"deployment": "NAME", "min": 1, "max": 4}}')
+    .argParser(parsedBy(parsePools))
+    .makeOptionMandatory(),
+  setting("--namespace <name>", "where the Deployments are (default: the Pod's own, or kubectl's)"),
+  setting("--prometheus-url <url>", "the Prometheus that scrapes the gateways").argParser(httpUrl),
+  setting("--prometheus-selector <labels>", 'picks this fleet out of others there: namespace="midfill"'),
+  setting("--gateway-metrics-url <url>", "any gateway's /metrics, where there is no Prometheus")
+    .argParser(httpUrl)
+    .conflicts("prometheusUrl"),
+  setting("--utilization <share>", "the share of a pool's slots that should be in use")
+    .argParser(share)
+    .default(DEFAULT_TUNING.utilization),
+  seconds("--hold-seconds", "how long a worker stays after it was last needed").default(DEFAULT_TUNING.holdSeconds),
+  seconds("--step-seconds", "the least time between two removals").default(DEFAULT_TUNING.stepSeconds),
+  seconds("--idle-seconds", "how long the last worker stays, where min is 0").default(DEFAULT_TUNING.idleSeconds),
+  count("--interval-seconds", "how often it looks; demand remembers a request for 30 s", 1, 25).default(5),
+  setting("--working-hours <when>", "when workingHoursMin holds: 'Mon-Fri 08:00-19:00 Europe/Berlin'").argParser(
+    parsedBy(parseWorkingHours),
+  ),
+  setting("--remove <which>", "which worker goes first; any needs no right to patch Pods")
+    .choices(["coldest", "any"])
+    .default("coldest"),
+];
+
+const secret = setting("--secret <namespace/name>", "a Kubernetes Secret that holds the keys, in place of a file")
+  .argParser(secretName)
+  .conflicts("keysFile");
 
 const check = [
   setting("--url <url>", "check the gateway that runs there, and load no model"),
@@ -110,11 +187,20 @@ const OPTIONS_OF: Record<keyof SettingsOf, Option[]> = {
   gateway: [...redis, ...gateway, ...listening, ...common],
   worker: [...redis, ...worker, ...listening, ...common],
   check: [...check, ...worker, ...common],
-  keys: [keysFile().makeOptionMandatory()],
+  scaler: [...scaler, ...listening, logLevel],
+  keys: [keysFile(), secret],
 };
 
 export function commandWithSettings(name: keyof SettingsOf): Command {
   return OPTIONS_OF[name].reduce((command, option) => command.addOption(option), new Command(name));
+}
+
+/** A password that comes from a Secret may hold any character, and Kubernetes cannot percent-encode it. */
+export function withRedisPassword<Settings extends RedisSettings>(settings: Settings): Settings {
+  const { redisUrl, redisPassword } = settings;
+  if (!redisPassword) return settings;
+  const login = (_: string, user = "") => `://${user}:${encodeURIComponent(redisPassword)}@`;
+  return { ...settings, redisUrl: redisUrl.replace(/:\/\/(?:([^:@]*).*@)?/, login) };
 }
 
 export function parseSettings<Name extends keyof SettingsOf>(name: Name, argv: string[]): SettingsOf[Name] {

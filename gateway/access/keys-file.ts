@@ -33,13 +33,22 @@ const fileSchema = z.strictObject({
 export const newSecret = (): string => `mf_${randomBytes(24).toString("base64url")}`;
 export const hashOf = (secret: string): string => hash("sha256", secret);
 
-export async function readKeys(path: string): Promise<Key[]> {
+export function parseKeys(content: Uint8Array): Key[] {
   try {
     // Unlike `toString`, this drops a byte order mark.
-    return checked(JSON.parse(new TextDecoder().decode(await readFile(path)))).keys;
+    return checked(JSON.parse(new TextDecoder().decode(content))).keys;
   } catch (cause) {
-    const reason = cause instanceof SyntaxError ? "it is not valid JSON in UTF-8" : (cause as Error).message;
-    throw new Error(`Cannot read the keys in ${path}: ${reason}`, { cause });
+    throw cause instanceof SyntaxError ? new Error("it is not valid JSON in UTF-8", { cause }) : cause;
+  }
+}
+
+export const formatKeys = (keys: Key[]): string => `${JSON.stringify(checked({ version: VERSION, keys }), null, 2)}\n`;
+
+export async function readKeys(path: string): Promise<Key[]> {
+  try {
+    return parseKeys(await readFile(path));
+  } catch (cause) {
+    throw new Error(`Cannot read the keys in ${path}: ${(cause as Error).message}`, { cause });
   }
 }
 
@@ -56,7 +65,7 @@ export async function editKeys(path: string, edit: (keys: Key[]) => Key[]): Prom
   try {
     const keys = edit(existing ? await readKeys(path) : []);
     if (existing) await copyPermissions(existing, file);
-    await file.writeFile(`${JSON.stringify(checked({ version: VERSION, keys }), null, 2)}\n`);
+    await file.writeFile(formatKeys(keys));
     await file.sync().finally(() => file.close());
     await rename(lock, target);
   } catch (error) {

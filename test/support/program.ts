@@ -1,25 +1,22 @@
 import { execFile } from "node:child_process";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { cached } from "./cache.ts";
 
 const run = promisify(execFile);
 
-async function locate(name: string): Promise<string> {
-  try {
-    await run(name, ["-v"]);
-    return name;
-  } catch {
-    const folder = await cached(name, (path) =>
-      run("micromamba", ["create", "--yes", "--quiet", "--prefix", path, "--channel", "conda-forge", name]),
-    );
-    return join(folder, "bin", name);
-  }
+async function locate(name: string, condaPackage: string): Promise<string> {
+  if (process.env.PATH?.split(delimiter).some((folder) => existsSync(join(folder, name)))) return name;
+  const folder = await cached(condaPackage, (path) =>
+    run("micromamba", ["create", "--yes", "--quiet", "--prefix", path, "--channel", "conda-forge", condaPackage]),
+  );
+  return join(folder, "bin", name);
 }
 
-/** A server that the tests run: the one on PATH, else one that is fetched once. */
-export async function findProgram(name: string) {
-  const found = await locate(name).catch(
+/** A program that the tests run: the one on PATH, else one that is fetched once. */
+export async function findProgram(name: string, condaPackage = name) {
+  const found = await locate(name, condaPackage).catch(
     (cause) => new Error(`Some tests need ${name} on PATH, or micromamba to fetch it with.`, { cause }),
   );
   /** For `skipIf`. Never true under CI, where `path` throws instead. */
