@@ -28,6 +28,14 @@ test("`midfill keys` adds a key that works, keeps only its hash, lists it and re
   expect(readdirSync(dirname(keysFile))).toEqual(["keys.json"]);
 });
 
+test.for<[string[], string]>([
+  [[], "Say where the keys are"],
+  [["--secret", "keys"], "It must be NAMESPACE/NAME"],
+])("`midfill keys list` with %j says what it needs", async ([args, message]) => {
+  const command = new Midfill(["keys", "list", ...args]);
+  expect([await command.exited, command.stderr]).toEqual([1, expect.stringContaining(message)]);
+});
+
 describe("the keys file", () => {
   const ada = { name: "ada", sha256: hashOf("a") };
   const fileOf = (content: object) => scratchFile("keys.json", JSON.stringify(content));
