@@ -1,0 +1,1 @@
+{{ include "midfill.disruptionBudget" (list . "gateway") }}

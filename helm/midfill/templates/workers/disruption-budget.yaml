@@ -1,0 +1,4 @@
+{{- range $name, $_ := include "midfill.pools" . | fromYaml }}
+---
+{{ include "midfill.disruptionBudget" (list $ "worker" $name) }}
+{{- end }}
