@@ -13,7 +13,12 @@ export function describeFleet({ pools, activity }: Telemetry, connected: boolean
     return {
       name,
       model: card
-        ? { name: card.name, family: card.family.name, contextTokens: card.contextTokens, markers: card.family.markers }
+        ? {
+            name: card.name,
+            family: card.family?.name ?? null,
+            contextTokens: card.contextTokens,
+            markers: card.family?.markers ?? [],
+          }
         : null,
       workers: workers
         .map(({ name, card, busySlots }) => ({

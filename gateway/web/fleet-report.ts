@@ -8,8 +8,8 @@ export interface FleetReport {
 
 export interface PoolReport {
   name: string;
-  /** The one that it runs, or last ran. */
-  model: { name: string; family: string; contextTokens: number; markers: string[] } | null;
+  /** The one that it runs, or last ran. It has no family if it cannot fill in. */
+  model: { name: string; family: string | null; contextTokens: number; markers: string[] } | null;
   workers: WorkerReport[];
   /** These four are means over the last seconds. */
   busySlots: number;

@@ -78,6 +78,15 @@ describe.skipIf(chromiumMissing || redisMissing)("Fleet", () => {
     expect(await page.locator("main").innerText()).not.toContain("No worker");
   });
 
+  test("a pool that only chats shows its workers, and no plots of keystrokes", async () => {
+    const { addGateway, addWorker } = await startFleet();
+    await addWorker(new Scribe({ pool: "chat", family: undefined }));
+    const pool = (await open(`${await addGateway()}/#fleet`)).getByRole("region", { name: "Pool chat" });
+    await pool.getByRole("cell", { name: "Puppet" }).waitFor();
+    expect(await pool.innerText()).toContain("no fill-in");
+    expect(await pool.getByRole("figure").count()).toBe(0);
+  });
+
   test("says that Redis is out of reach, and shows no idle pool instead", async () => {
     const { addGateway, redis } = await startFleet();
     const page = await open(`${await addGateway()}/#fleet`);

@@ -39,7 +39,9 @@ function Pool(props: { pool: PoolReport; periodSeconds: number }): VNode {
           <h2>{name}</h2>
           <span class={`status ${workers.length > 0 ? "good" : "neutral"}`}>{counted(workers.length, "worker")}</span>
           <p class="muted">
-            {model ? `${model.name} · ${model.family} · ${counted(model.contextTokens, "token")}` : "No model yet"}
+            {model
+              ? `${model.name} · ${model.family ?? "no fill-in"} · ${counted(model.contextTokens, "token")}`
+              : "No model yet"}
           </p>
         </div>
         <dl>
@@ -51,7 +53,7 @@ function Pool(props: { pool: PoolReport; periodSeconds: number }): VNode {
           ))}
         </dl>
       </header>
-      {model && (
+      {model?.family && (
         <div class="plots">
           <Plot
             {...props}
