@@ -6,6 +6,7 @@ import { afterProcesses, asArguments, startProcess, untilHealthy } from "./proce
 import type { Contender } from "./server.ts";
 
 export const CLI = "dist/cli/midfill.cjs";
+const CHAT_TOO = ["--chat-pool", "default"];
 export const entry = (name: string) => ["--import", "tsx", `bench/entries/${name}.ts`];
 
 export const workerFlags = (options: Options, slots: number, layout?: Layout) =>
@@ -48,10 +49,10 @@ export function midfill(options: Options, variant: Variant = {}): Contender {
     kind: "midfill",
     async start(slots) {
       const flags = workerFlags(options, slots, layout);
-      if (transport === "in-process") return listen(name, [CLI, "serve", ...flags]);
+      if (transport === "in-process") return listen(name, [CLI, "serve", ...flags, ...CHAT_TOO]);
       const redis = ["--redis-url", await redisUrl()];
       const pid = await startProcess(`${name} worker`, process.execPath, [CLI, "worker", ...redis, ...flags]);
-      return { ...(await listen(`${name} gateway`, [CLI, "gateway", ...redis])), pid };
+      return { ...(await listen(`${name} gateway`, [CLI, "gateway", ...redis, ...CHAT_TOO])), pid };
     },
   };
 }

@@ -1,5 +1,7 @@
 import { midfillFleet, peerFleet } from "../servers/fleets.ts";
-import { flooding, teamTyping } from "../workloads/fleet.ts";
+import { midfill } from "../servers/midfill.ts";
+import { chatting, flooding } from "../workloads/crowding.ts";
+import { teamTyping } from "../workloads/fleet.ts";
 import type { Suite } from "./row.ts";
 
 /** Several servers behind a load balancer, which share `--threads` between them. */
@@ -10,4 +12,5 @@ export const fleet: Suite = (options) => ({
     workload: () => teamTyping({ ...options, sharedKey: true }),
   },
   flood: { contenders: [midfillFleet(options)], workload: () => flooding(options) },
+  chat: { contenders: [midfill(options)], workload: () => chatting(options) },
 });

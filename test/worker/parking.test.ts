@@ -44,6 +44,15 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
     expect(parkedFiles()).toEqual([]);
   });
 
+  test("prompts that never come again take little of that room, and editors who do come again stay warm", async () => {
+    const worker = await ownWorker(["--slots", "1", "--cache-mb", "4"]);
+    const editors = Array.from({ length: 12 }, (_, file) => file);
+    for (const file of editors) await type(worker, file, "a");
+    expect(worker.parkedBytes).toBeLessThan(2 ** 20);
+    for (const file of editors) await type(worker, file, "aZ");
+    for (const file of editors) expect((await type(worker, file, "aZq")).computedTokens).toBeLessThan(6);
+  });
+
   test("with room for only one, the cache that is wanted is not evicted by the one that it replaces", async () => {
     const worker = await ownWorker(["--slots", "1", "--cache-mb", "1"]);
     for (const file of [0, 1]) await type(worker, file, "a", { lines: 55 });

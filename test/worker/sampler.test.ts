@@ -19,7 +19,7 @@ const { sampling: UNCONSTRAINED } = toTask(
     limits: {},
     choices: 1,
   },
-  {} as ModelCard,
+  { contextTokens: 8, vocabularySize: vocabulary.size } as ModelCard,
   { stream: false, maxTokens: 1 },
 );
 

@@ -95,8 +95,9 @@ export class StepLoop {
 
   async #prefill(run: Running): Promise<void> {
     const startMs = performance.now();
-    const { owner } = run.generation.spec;
-    const crowdsOthers = this.#scheduler.floods(owner) && this.#turns.hasServedOthersThan(owner);
+    const { owner, prompt, warmUp } = run.generation.spec;
+    const floods = this.#scheduler.floods(owner) && this.#turns.hasServedOthersThan(owner);
+    const crowdsOthers = floods || (prompt.lead === undefined && !warmUp && this.#turns.someoneIsTyping);
     const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), crowdsOthers);
     this.#pace.recordChunk(await this.#evaluate(run, chunkTokens, false), performance.now() - startMs);
   }

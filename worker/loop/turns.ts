@@ -1,6 +1,7 @@
 import type { Generation } from "./generation.ts";
 
 const HALF_LIFE_MS = 2_000;
+const TYPING_PAUSE_MS = 10_000;
 /** A fill-in that has written this much is no longer what someone's next keystroke waits for. */
 const LONG_OUTPUT_TOKENS = 128;
 /** Counted as time already had. */
@@ -16,9 +17,11 @@ export class Turns {
   readonly #usedMs = new Map<string, number>();
   readonly #waitingSinceMs = new WeakMap<Generation, number>();
   #decayedAtMs = performance.now();
+  #keystrokeAtMs = -Infinity;
 
   startWaiting(generation: Generation): void {
     this.#waitingSinceMs.set(generation, performance.now());
+    if (handicapMs(generation) === 0) this.#keystrokeAtMs = performance.now();
   }
 
   /** Lower goes first. Waiting lowers it, so nothing starves. */
@@ -29,6 +32,11 @@ export class Turns {
 
   hasServedOthersThan(owner: string): boolean {
     return this.#usedMs.size > (this.#usedMs.has(owner) ? 1 : 0);
+  }
+
+  /** Another keystroke is likely to come at any moment. */
+  get someoneIsTyping(): boolean {
+    return performance.now() - this.#keystrokeAtMs < TYPING_PAUSE_MS;
   }
 
   /** Shares the time of one step among those who were in it. */

@@ -18,11 +18,11 @@ export interface Parked extends CachedTokens {
 }
 
 /**
- * A cache is spare while its editor has a slot too: it is a copy, or a place that the editor has left. So are all but the
- * last of an owner's prompts that never came a second time, or a script could fill the memory with them.
+ * A cache is `spare` while its editor has a slot too: it is a copy, or a place that the editor has left. It is `doubtful`
+ * if its prompt never came again and its owner has sent others since, as a script does.
  */
-type Worth = "needed" | "spare";
-const SPARE_SHARE = 1 / 8;
+type Worth = "needed" | "spare" | "doubtful";
+const SHARES = { spare: 1 / 8, doubtful: 1 / 32 };
 
 /**
  * KV caches that have left their slot. The engine saves only to a path, so each is a file in memory that is unlinked
@@ -79,7 +79,7 @@ export class Parking {
       return this.#touch(copy);
     }
     for (const parked of owned) {
-      if (!parked.revisited) parked.worth = "spare";
+      if (!parked.revisited && parked.worth === "needed") parked.worth = "doubtful";
       if (!isAnotherPlace(parked.tokens.length, shared(parked))) this.#parked.delete(parked.descriptor);
     }
     return this.#save(slot, owner, worth).catch((error: unknown) => {
@@ -112,12 +112,14 @@ export class Parking {
     return this.#parked.get(descriptor, { updateAgeOnGet: true });
   }
 
-  /** Keeps the latest one, and as many more as their share holds. */
+  /** Of each lesser worth, keeps the latest cache and as many more as its share holds. */
   #dropSpares(): void {
-    let room = this.#parked.maxSize * SPARE_SHARE;
-    for (const [index, spare] of this.caches.filter(({ worth }) => worth === "spare").entries()) {
-      room -= spare.bytes;
-      if (room < 0 && index > 0) this.#parked.delete(spare.descriptor);
+    for (const [lesser, share] of Object.entries(SHARES)) {
+      let room = this.#parked.maxSize * share;
+      for (const [index, parked] of this.caches.filter(({ worth }) => worth === lesser).entries()) {
+        room -= parked.bytes;
+        if (room < 0 && index > 0) this.#parked.delete(parked.descriptor);
+      }
     }
   }
 
