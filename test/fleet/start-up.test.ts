@@ -17,9 +17,9 @@ test.for([
   },
   {
     file: "too large",
-    path: () => tinyModel({ contextTokens: 2 ** 20 }),
-    flags: ["--slots", "256", "--context-size", `${2 ** 20}`],
-    cause: /No room for 256 slots/,
+    path: () => tinyModel({ contextTokens: 2 ** 18, width: 1024 }),
+    flags: ["--slots", "128", "--context-size", `${2 ** 18}`],
+    cause: /No room for 128 slots/,
   },
 ])("a worker with a $file model exits with one message that names the cause", async ({ path, flags = [], cause }) => {
   const worker = new Midfill(["worker", "--model", await path(), "--log-level", "error", ...flags]);

@@ -19,7 +19,8 @@ const FIM_KEYS = ["pre", "mid", "suf", "pad", "rep", "sep"].map((role) => `fim_$
 /** Where the published models have the markers that these vocabularies lack. Elsewhere they go at the end. */
 const FIRST_MARKER_ID: Partial<Record<VocabularyName, number>> = { qwen2: 151659, qwen35: 151659, "llama-spm": 32007 };
 
-export interface TinyModelOptions extends Partial<Pick<NetworkOptions, "architecture" | "seed" | "contextTokens">> {
+export interface TinyModelOptions
+  extends Partial<Pick<NetworkOptions, "architecture" | "seed" | "contextTokens" | "width">> {
   name?: string;
   vocabulary?: VocabularyName;
   /** Written into the vocabulary. By default Qwen's, except in a real vocabulary that is not Qwen's. */
@@ -53,7 +54,7 @@ async function writeTinyModel(path: string, options: TinyModelOptions) {
     architecture,
     seed,
     contextTokens,
-    width: vocabulary === "tiny" ? 128 : 32,
+    width: options.width ?? (vocabulary === "tiny" ? 128 : 32),
     loudness: tokenizer.tokens.map((token, id) => loudness(token, tokenizer.token_type[id], options.favours)),
   });
   const metadata = {
