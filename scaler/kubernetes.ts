@@ -7,11 +7,16 @@ import {
 } from "@kubernetes/client-node";
 
 const PATIENCE_MS = 10_000;
+/** What the client makes up when it finds no configuration. */
+const PLACEHOLDER_SERVER = "http://localhost:8080";
 
 /** What `kubectl` would use, or in a Pod its service account. */
 export function loadKubeConfig(): KubeConfig {
   const config = new KubeConfig();
   config.loadFromDefault();
+  if ((config.getCurrentCluster()?.server ?? PLACEHOLDER_SERVER) === PLACEHOLDER_SERVER) {
+    throw new Error("No Kubernetes cluster is chosen. Set KUBECONFIG, or run `kubectl config use-context`.");
+  }
   return config;
 }
 

@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { withRedisPassword } from "../../cli/settings.ts";
 import { parseRedisUrl } from "../../queue/redis/address.ts";
+import { loadKubeConfig } from "../../scaler/kubernetes.ts";
 import { Midfill } from "../support/midfill.ts";
+import { scratchFile } from "../support/scratch.ts";
 
 const pools = (pool: object) => ["--pools", JSON.stringify({ default: { deployment: "workers", max: 2, ...pool } })];
 
@@ -14,6 +16,11 @@ test.for<[string, string[]]>([
 ])("`midfill scaler` refuses to start: %s", async ([message, args]) => {
   const scaler = new Midfill(["scaler", ...args]);
   expect([await scaler.exited, scaler.stderr]).toEqual([1, expect.stringContaining(message)]);
+});
+
+test("a kubeconfig with no current context gets a plain error", () => {
+  vi.stubEnv("KUBECONFIG", scratchFile("config", "apiVersion: v1\nkind: Config\n"));
+  expect(loadKubeConfig).toThrow("No Kubernetes cluster is chosen");
 });
 
 test.for([

@@ -8,6 +8,9 @@ import { REPOSITORY } from "../../support/cache.ts";
 import { CHART, example, helmProgram, render, run } from "./helm.ts";
 
 const read = (path: string) => parse(readFileSync(join(CHART, path), "utf8"));
+const podsOf = (objects) =>
+  objects.flatMap((object) => (object.kind === "Pod" ? object : (object.spec?.template ?? [])));
+const componentOf = ({ metadata }) => metadata.labels["app.kubernetes.io/component"];
 const containerOf = (deployment) => deployment.spec.template.spec.containers[0];
 const envOf = (deployment) =>
   Object.fromEntries(containerOf(deployment).env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]));
@@ -42,6 +45,49 @@ describe.skipIf(helmProgram.missing)("the chart", () => {
     expect((await render()).find("Secret", "keys")).toBeUndefined();
     const [first, second] = await Promise.all([1, 2].map(() => render({}, ...example("production"))));
     expect(first.text).toBe(second.text);
+  });
+
+  test("gives every Pod a read-only root and no Service variables, and only the scaler a token", async () => {
+    const pods = podsOf((await render()).objects);
+    expect(pods.map(componentOf)).toEqual(["gateway", "redis", "scaler", "worker", "test"]);
+    for (const { spec } of pods) {
+      expect([spec.enableServiceLinks, spec.containers[0].securityContext.readOnlyRootFilesystem]).toEqual([
+        false,
+        true,
+      ]);
+    }
+    expect(pods.filter(({ spec }) => spec.automountServiceAccountToken !== false).map(componentOf)).toEqual(["scaler"]);
+  });
+
+  test("opens each port only to those who use it", async () => {
+    const { objects } = await render({}, ...example("production"));
+    const selected = ({ matchLabels }) =>
+      podsOf(objects).filter(({ metadata }) =>
+        Object.keys(matchLabels).every((name) => metadata.labels[name] === matchLabels[name]),
+      );
+    const namesOf = ({ podSelector, namespaceSelector }) =>
+      podSelector ? [...new Set(selected(podSelector).map(componentOf))] : Object.values(namespaceSelector.matchLabels);
+    const openings = objects
+      .filter(({ kind }) => kind === "NetworkPolicy")
+      .flatMap(({ spec }) =>
+        spec.ingress.map(
+          ({ from, ports }) => `${from.flatMap(namesOf).join()} to ${namesOf(spec).join()} on ${ports[0].port}`,
+        ),
+      );
+    expect(openings).toEqual([
+      "scaler,monitoring to gateway,redis,scaler,worker,test on 9464",
+      "test,ingress-nginx to gateway on 8012",
+      "gateway,worker to redis on 6379",
+    ]);
+  });
+
+  test("leads the Ingress, under TLS and unbuffered, to a Service without the metrics", async () => {
+    const { find } = await render({ ingress: { annotations: { own: "yes" } } }, ...example("production"));
+    const { metadata, spec } = find("Ingress", "gateway");
+    expect(metadata.annotations).toMatchObject({ own: "yes", "nginx.ingress.kubernetes.io/proxy-buffering": "off" });
+    expect(spec.tls).toEqual([{ hosts: [spec.rules[0].host], secretName: "midfill-tls" }]);
+    expect(spec.rules[0].http.paths[0].backend.service).toEqual({ name: "midfill-gateway", port: { name: "http" } });
+    expect(find("Service", "gateway").spec.ports).toEqual([{ name: "http", port: 8012, targetPort: "http" }]);
   });
 
   test("requires the GPU of a GPU pool, and lets a pool override the defaults with zero", async () => {
