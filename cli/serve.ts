@@ -28,6 +28,6 @@ export async function serve(settings: SettingsOf["serve"], levers?: Partial<Leve
   const key = settings.keysFile ? ' -H "Authorization: Bearer $KEY"' : "";
   const { path, body } = EXAMPLES[worker.card.family ? "fillIn" : "chat"];
   console.log(
-    `Midfill is ready at ${gateway.url}\n\nTry:\n  curl ${gateway.url}${path}${key} -d '${JSON.stringify(body)}'`,
+    `Midfill is ready at ${gateway.url}\n\nOpen that in a browser, or try:\n  curl ${gateway.url}${path}${key} -d '${JSON.stringify(body)}'`,
   );
 }

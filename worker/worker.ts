@@ -7,6 +7,7 @@ import { ALL_LEVERS, type Levers } from "./levers.ts";
 import { Drafter } from "./loop/drafter.ts";
 import { Pace } from "./loop/pace.ts";
 import { StepLoop } from "./loop/step-loop.ts";
+import { requireChecksum } from "./model/checksum.ts";
 import type { FamilyOptions } from "./model/detect-family.ts";
 import { defaultModel, resolveModel } from "./model/download.ts";
 import { startEngine } from "./model/engine.ts";
@@ -22,6 +23,7 @@ import { SlotPool } from "./slots/slot-pool.ts";
 
 export interface WorkerSettings extends FamilyOptions {
   model?: string;
+  modelSha256?: string;
   modelsDir: string;
   pool: string;
   layout: Layout;
@@ -56,6 +58,7 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
   let loaded: LoadedModel;
   try {
     const path = await resolveModel(settings.model ?? defaultModel(hasGpu), settings.modelsDir);
+    if (settings.modelSha256) await requireChecksum(path, settings.modelSha256);
     loaded = await loadModel(engine, path, { ...settings, slots: slotCount });
   } catch (error) {
     await engine.llama.dispose();

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { readdirSync, readFileSync, truncateSync } from "node:fs";
 import { relative } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
@@ -6,6 +7,7 @@ import { Child } from "../support/child.ts";
 import { startMockHub } from "../support/mock-hub.ts";
 import { scratchFile, scratchFolder } from "../support/scratch.ts";
 import { tinyModel } from "../support/tiny-model.ts";
+import { ownWorker } from "./tiny-worker.ts";
 
 const MIB = 2 ** 20;
 const NAME = "hf:team/coder-GGUF/coder.gguf";
@@ -46,6 +48,14 @@ describe("a remote model", () => {
   ])("the default (GPU: %s) is asked for where llama.cpp's own presets have it", async ([hasGpu, path]) => {
     await resolveModel(defaultModel(hasGpu), folder);
     expect(hub.paths).toContain(path);
+  });
+
+  test("is downloaded once by workers that start together", async () => {
+    await resolveModel(NAME, scratchFolder());
+    const requestsOfOne = hub.paths.splice(0).length;
+    const paths = await Promise.all([1, 2, 3].map(() => resolveModel(NAME, folder)));
+    expect(paths.map(isWhole)).toEqual([true, true, true]);
+    expect(hub.paths.length).toBe(requestsOfOne);
   });
 
   test("shows its progress while it arrives", async ({ onTestFinished }) => {
@@ -131,4 +141,12 @@ describe("a local model", () => {
   ])("that is %s is refused with the cause", async ([, content, cause]) => {
     await expect(resolveModel(scratchFile("bad.gguf", content), scratchFolder())).rejects.toThrow(cause);
   });
+});
+
+test("a worker starts only if its model has the checksum that it was given", async () => {
+  const checksum = hash("sha256", readFileSync(await tinyModel()));
+  await ownWorker(["--model-sha256", `${checksum.toUpperCase()}\n`]);
+  await expect(ownWorker(["--model-sha256", "0".repeat(64)])).rejects.toThrow(
+    `is ${checksum}, not that of --model-sha256`,
+  );
 });

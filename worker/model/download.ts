@@ -1,9 +1,14 @@
-import { rm, stat } from "node:fs/promises";
-import { resolve } from "node:path";
+import { hash } from "node:crypto";
+import { mkdir, rm, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readGgufFileInfo, resolveModelFile } from "node-llama-cpp";
+import { lock } from "proper-lockfile";
 
 const REMOTE_NAME = /^(hf:|huggingface:|hf\.co\/|huggingface\.co\/|https?:\/\/)/;
 const PATIENCE_MS = 60_000;
+/** A lock that its holder has not touched for this long belongs to a process that was killed. */
+const STALE_LOCK_MS = 15_000;
 
 /** Base models under Apache-2.0, which the 3B size is not. The 1.5B leaves room for its caches on a small GPU. */
 export function defaultModel(hasGpu: boolean): string {
@@ -29,9 +34,42 @@ export async function resolveModel(nameOrPath: string, folder: string, patienceM
 }
 
 async function findOrDownload(name: string, directory: string, patienceMs: number): Promise<string> {
-  const kept = await resolveModelFile(name, { directory, download: false }).catch(() => undefined);
-  if (kept && !(await faultOf(kept))) return kept;
+  const find = async () => {
+    const path = await resolveModelFile(name, { directory, download: false }).catch(() => undefined);
+    return { path, whole: path !== undefined && !(await faultOf(path)) };
+  };
+  // A folder that already has the model may well be read-only.
+  const first = await find();
+  if (first.path && first.whole) return first.path;
 
+  await mkdir(directory, { recursive: true });
+  const release = await takeTurn(join(directory, hash("sha1", name)));
+  try {
+    const { path, whole } = await find();
+    return path && whole ? path : await download(name, directory, path, patienceMs);
+  } finally {
+    await release();
+  }
+}
+
+/** Workers that start together on one volume would otherwise write into one file. */
+async function takeTurn(path: string): Promise<() => Promise<void>> {
+  for (;;) {
+    try {
+      return await lock(path, { realpath: false, stale: STALE_LOCK_MS });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
+      await sleep(250);
+    }
+  }
+}
+
+async function download(
+  name: string,
+  directory: string,
+  kept: string | undefined,
+  patienceMs: number,
+): Promise<string> {
   // The downloader retries a hub that is down for twelve silent minutes. Reading the header first fails at once.
   await readGgufFileInfo(name, {
     spliceSplitFiles: false,
