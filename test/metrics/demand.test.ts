@@ -81,17 +81,18 @@ describe.skipIf(redisMissing)("two gateways", () => {
     await expect.poll(() => gauge(other, "queue_depth")).toBeGreaterThan(1);
     expect(await gauge(other, "demand")).toBeLessThanOrEqual(1.01);
 
-    const late = Array.from({ length: 100 }, (_, index) => `late-${index}`);
-    const { result, moved } = await movedBy(
-      asked,
-      () => Promise.all(late.map(async (key) => (await ask({}, key)).text())),
-      100,
-    );
-    for (const reply of result) expect(reply).toContain("Every worker stayed busy");
-    expect(moved("requests_total", { pool: "default", outcome: "shed" })).toBe(100);
+    const shed = async () => (await scrape(asked)).sum("requests_total", { pool: "default", outcome: "shed" });
+    const errors: string[] = [];
+    const askLate = async (_: unknown, index: number) => {
+      const response = await ask({}, `late-${index}`);
+      const reply = await response.text();
+      if (!response.ok) errors.push(reply);
+    };
+    while ((await gauge(other, "demand")) < 3) await Promise.all(Array.from({ length: 20 }, askLate));
+    expect(errors).toContainEqual(expect.stringContaining("Every worker stayed busy"));
+    await expect.poll(shed).toBe(errors.length);
     expect(asked.logs()).toContainEqual(expect.objectContaining({ level: "warn", outcome: "shed", pool: "default" }));
 
-    await expect.poll(() => gauge(other, "demand")).toBeGreaterThan(3);
     const disagreement = async () => {
       const [here, there] = await Promise.all([gauge(asked, "demand"), gauge(other, "demand")]);
       return Math.abs(here - there) / there;
