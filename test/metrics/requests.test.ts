@@ -106,6 +106,12 @@ describe.skipIf(redisMissing)("a gateway and a worker", () => {
     expect([moved("keystrokes_total"), moved("time_to_first_token_seconds_count")]).toEqual([0, 0]);
   });
 
+  test("a chat that no pool serves is refused under its own route", async () => {
+    const chat = { messages: [{ role: "user", content: SOURCE }] };
+    const { moved } = await movedBy(gateway, () => post("/chat/completions", chat));
+    expect(moved("requests_total", { route: "/v1/chat/completions", outcome: "refused" })).toBe(1);
+  });
+
   test("a stream that is hung up on holds a slot until then, and still has its first token timed", async () => {
     const hangUp = new AbortController();
     const { moved } = await movedBy(gateway, async () => {

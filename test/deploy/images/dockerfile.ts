@@ -73,7 +73,8 @@ export class Builder {
     const cwd = join(image.root, image.workdir);
     switch (instruction) {
       case "RUN":
-        return run("sh", ["-c", rest], { cwd, env: { ...outsideNpm(), ...image.env } });
+        // Only standard error is quoted when a step fails.
+        return run("sh", ["-c", `exec >&2; ${rest}`], { cwd, env: { ...outsideNpm(), ...image.env } });
       case "COPY":
         return copy(await this.#sources(words.slice(0, -1)), join(cwd, words.at(-1) ?? ""));
       case "ENV":

@@ -70,7 +70,13 @@ describe.skipIf(composeMissing || prometheusMissing || tiniMissing)("the images"
     });
   });
 
-  test("as the compose file runs them, they pass their health checks, serve a completion and are scraped", async () => {
+  test("the gateway has the scaler's packages, so that the scaler gets as far as its settings", async () => {
+    const pools = JSON.stringify({ default: { deployment: "worker", min: 1, max: 2 } });
+    const { code, output } = await runImage("gateway", "scaler", "--pools", pools);
+    expect([code, output]).toEqual([1, expect.stringContaining("Say where the metrics are")]);
+  });
+
+  test("as the compose file runs them, they pass their health checks, serve a completion and the page, and are scraped", async () => {
     const models = scratchFolder();
     copyFileSync(await tinyModel(), join(models, "tiny.gguf"));
     const dotEnv = `${PASSWORD}MODELS=${models}\nMIDFILL_MODEL=/models/tiny.gguf\nMIDFILL_THREADS=1\n`;
@@ -93,6 +99,10 @@ describe.skipIf(composeMissing || prometheusMissing || tiniMissing)("the images"
       code: 0,
       output: expect.stringMatching(/Completion +".+"/),
     });
+
+    const page = await fetch(url, { headers: { Accept: "text/html" } });
+    const script = /<script.* src="(.*?)"/.exec(await page.text())?.[1] ?? "no script";
+    expect((await (await fetch(new URL(script, url))).blob()).type).toContain("javascript");
 
     const ask = async (path: string) =>
       (await fetch(`http://${project.address("prometheus:9090")}/api/v1/${path}`)).text();
