@@ -1,6 +1,13 @@
+import { createRequire } from "node:module";
 import { program } from "commander";
 import type { NewKeySettings } from "./keys.ts";
 import { commandWithSettings, type SettingsOf, wholeNumber, withRedisPassword } from "./settings.ts";
+
+const { version } = createRequire(import.meta.url)("#package") as { version: string };
+
+const NEXT_STEPS = `
+Start with \`midfill serve\`, and open the address that it prints.
+\`midfill COMMAND --help\` lists a command's flags. Each is also a variable: --redis-url is MIDFILL_REDIS_URL.`;
 
 const keys = commandWithSettings("keys")
   .description("add, list and revoke the keys that gateways accept")
@@ -27,6 +34,9 @@ keys
 program
   .name("midfill")
   .description("A code-completion gateway for whole teams")
+  .version(version)
+  .addHelpText("after", NEXT_STEPS)
+  .showHelpAfterError("See `midfill --help`.")
   .addCommand(
     commandWithSettings("serve")
       .description("run a gateway and a worker in one process, with no Redis")

@@ -192,7 +192,8 @@ const OPTIONS_OF: Record<keyof SettingsOf, Option[]> = {
 };
 
 export function commandWithSettings(name: keyof SettingsOf): Command {
-  return OPTIONS_OF[name].reduce((command, option) => command.addOption(option), new Command(name));
+  const command = new Command(name).showHelpAfterError(`See \`midfill ${name} --help\`.`);
+  return OPTIONS_OF[name].reduce((withEarlier, option) => withEarlier.addOption(option), command);
 }
 
 /** A password that comes from a Secret may hold any character, and Kubernetes cannot percent-encode it. */

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
+import { Activity } from "../../gateway/metrics/activity.ts";
 import { RedisConsumer } from "../../queue/redis/consumer.ts";
 import { RedisDispatcher } from "../../queue/redis/dispatcher.ts";
-import type { RunJob } from "../../queue/transport.ts";
+import type { Consumer, RunJob } from "../../queue/transport.ts";
 import { startRedis } from "../../test/support/redis.ts";
 import { inTurn, range } from "../lists.ts";
 import { answerAtOnce, card } from "./no-model.ts";
@@ -14,11 +15,13 @@ export const GATEWAYS = 4;
 /** Made up, in the range of a small model on a GPU. */
 const SERVICE_MS = { warm: 60, cold: 200 };
 
-/** The queue's own code on a real Redis, in this process, with timers for models. The process that is measured is Redis. */
+/** The queue's and the demand's own code on a real Redis, in this process, with timers for models. The process that is measured is Redis. */
 export class SimulatedFleet implements Contender {
   readonly name = "Redis";
   readonly kind = "midfill";
   readonly gateways: RedisDispatcher[] = [];
+  /** One for each gateway. */
+  readonly activities: Activity[] = [];
   /** The worker that last served each owner. */
   readonly homes = new Map<string, number>();
 
@@ -26,19 +29,33 @@ export class SimulatedFleet implements Contender {
     const { url, child, stop } = await startRedis();
     const log = pino({ level: "warn" });
     const workers = await inTurn(range(WORKERS), (worker) =>
-      RedisConsumer.connect(url, { card: { ...card, slots }, capacity: 4 * slots, run: this.#engine(worker) }, log),
+      RedisConsumer.connect(url, this.#worker(worker, slots), log),
     );
     this.gateways.push(...(await inTurn(range(GATEWAYS), () => RedisDispatcher.connect(url, log))));
-    afterProcesses(() => inTurn([...this.gateways, ...workers], (part) => part.close()).then(stop));
+    this.activities.push(...this.gateways.map((gateway) => new Activity(gateway, () => [])));
+    afterProcesses(() =>
+      inTurn([...this.activities, ...this.gateways, ...workers], async (part) => part.close()).then(stop),
+    );
     return { url, pid: Number(child.process.pid) };
   };
 
-  #engine(worker: number): RunJob {
-    return async (job, emit, signal) => {
+  #worker(worker: number, slots: number): Consumer {
+    let jobs = 0;
+    const run: RunJob = async (job, emit, signal) => {
       const warm = this.homes.get(job.owner) === worker;
       this.homes.set(job.owner, worker);
+      jobs++;
       await sleep(warm ? SERVICE_MS.warm : SERVICE_MS.cold);
+      jobs--;
       await answerAtOnce(job, emit, signal);
+    };
+    return {
+      card: { ...card, slots },
+      capacity: 4 * slots,
+      run,
+      get busySlots() {
+        return Math.min(jobs, slots);
+      },
     };
   }
 }

@@ -3,6 +3,7 @@ import type { FillIn } from "../../gateway/inputs.ts";
 import { toTask } from "../../gateway/params.ts";
 import { marksOf } from "../../gateway/routing/marks.ts";
 import { Router } from "../../gateway/routing/router.ts";
+import { DEFAULT_TUNING, decide } from "../../scaler/policy.ts";
 import { LINES_ABOVE, LINES_BELOW, vim } from "../clients/llama-plugins.ts";
 import { windowAt } from "../data/cursor.ts";
 import { cycle, inTurn, range } from "../lists.ts";
@@ -16,6 +17,7 @@ import { editingSession, type Turn } from "./editing-session.ts";
 import type { Workload } from "./workload.ts";
 
 const EDITORS = 1_000;
+const SLOTS = 8;
 /** Editors replay these, each under a key of its own. */
 const SESSIONS = 20;
 /** The pace at which Redis's limit is stated: someone who types without a pause. */
@@ -45,7 +47,8 @@ export function simulatedTeam(options: Options, fleet: SimulatedFleet, paceMs: n
 
   async function send(editor: number, turn: number): Promise<Sample> {
     const [owner, prompt] = [`editor-${editor}`, cycle(cycle(sessions, editor), turn)];
-    const gateway = cycle(fleet.gateways, random.between(0, GATEWAYS));
+    const through = random.between(0, GATEWAYS);
+    const gateway = cycle(fleet.gateways, through);
     const [home, startedMs] = [fleet.homes.get(owner), performance.now()];
     const card = new Router(gateway, "default").route(undefined, owner);
     const inputs = { prompt, sampling: {}, defaultTemperature: 0, limits: {}, choices: 1 };
@@ -57,9 +60,12 @@ export function simulatedTeam(options: Options, fleet: SimulatedFleet, paceMs: n
         () => (fleet.homes.get(owner) === home ? "warm" : "cold"),
         () => "refused",
       );
-    return { ms: performance.now() - startedMs, text: "", usage: {}, label };
+    const ms = performance.now() - startedMs;
+    cycle(fleet.activities, through).count(card.pool, label === "refused" ? { shed: 1 } : { served: 1 }, ms);
+    return { ms, text: "", usage: {}, label };
   }
 
+  let demand = 0;
   const everyone = (turns: number[]) => async () => {
     const typed = range(EDITORS).map(async (editor) => {
       await sleep((paceMs * editor) / EDITORS);
@@ -68,7 +74,9 @@ export function simulatedTeam(options: Options, fleet: SimulatedFleet, paceMs: n
         async (turn) => (await Promise.all([send(editor, turn), turn !== turns.at(-1) && sleep(paceMs)]))[0],
       );
     });
-    return (await Promise.all(typed)).flat();
+    const samples = (await Promise.all(typed)).flat();
+    demand = cycle(fleet.activities, 0).demand("default", SLOTS);
+    return samples;
   };
   const steps: Step[] = [
     { opening: true, run: everyone([0]) },
@@ -83,7 +91,7 @@ export function simulatedTeam(options: Options, fleet: SimulatedFleet, paceMs: n
   const editorsOn = (worker: number) => sum([...fleet.homes.values()].map((home) => Number(home === worker)));
   return {
     description: `${EDITORS} editors, each asking every ${paceMs} ms, through ${GATEWAYS} gateways to ${WORKERS} simulated workers`,
-    slots: 8,
+    slots: SLOTS,
     steps,
     metrics: [
       { name: "requests a second that would fill Redis's core", of: limit },
@@ -97,6 +105,11 @@ export function simulatedTeam(options: Options, fleet: SimulatedFleet, paceMs: n
       {
         name: `editors on the fullest worker, of ${EDITORS / WORKERS} on average`,
         of: () => Math.max(...range(WORKERS).map(editorsOn)),
+      },
+      { name: "demand, in workers", of: () => demand },
+      {
+        name: "workers that the scaler would ask for",
+        of: () => decide({ nowSeconds: 0, replicas: 1, demand, min: 1, max: WORKERS }, DEFAULT_TUNING).replicas,
       },
       metrics.latency(50),
       metrics.latency(99),
