@@ -6,12 +6,14 @@ import { EXPIRING, RETENTION_MS } from "./retention.ts";
 const MAX_BYTES = 32 * 2 ** 20;
 const BYTES_PER = { promptToken: 16, output: 128 };
 const MAX_PER_PLACE = 12;
+/** Neither a new suggestion nor a step along one. */
+const ASKED_AGAIN = -1;
 
 export interface Continuation {
   generation: Generation;
   /** How much of its output the user has typed since. */
   typedBytes: number;
-  /** At how many places in that output the user has asked so far. */
+  /** At how many places in that output the user has asked so far, or `ASKED_AGAIN` if this place is an old one. */
   typedThrough: number;
 }
 
@@ -53,10 +55,11 @@ export class RecentGenerations {
       if (earlierLead === undefined || !lead.startsWith(earlierLead)) continue;
       if (seed !== undefined && generation.spec.seed !== spec.seed) continue;
       const typed = toBytes(lead.slice(earlierLead.length));
-      if (temperature > 0 && seed === undefined && served.has(typed.length)) continue;
+      const isRepeat = served.has(typed.length);
+      if (temperature > 0 && seed === undefined && isRepeat) continue;
       if (typed !== "" && !goesOnAfter(generation, typed, maxTokens)) continue;
       served.add(typed.length);
-      return { generation, typedBytes: typed.length, typedThrough: typed === "" ? 0 : served.size - 1 };
+      return { generation, typedBytes: typed.length, typedThrough: isRepeat ? ASKED_AGAIN : served.size - 1 };
     }
     return undefined;
   }

@@ -139,6 +139,18 @@ describe.skipIf(redisMissing)("a gateway and a worker", () => {
     expect(moved("suggestions_accepted_total", { pool: "default", via: "typed" })).toBe(1);
   });
 
+  test("asking again at the same place is neither a new suggestion nor another acceptance", async () => {
+    const { moved } = await movedBy(
+      gateway,
+      async () => {
+        const { content } = await infill(cursor("typed again"));
+        for (const length of [0, 1, 1, 0]) await infill(cursor("typed again", content.slice(0, length)));
+      },
+      5,
+    );
+    expect([moved("suggestions_total"), moved("suggestions_accepted_total")]).toEqual([1, 1]);
+  });
+
   test("of Tabby's events, only a selection accepts a suggestion", async () => {
     const { moved } = await movedBy(gateway, async () => {
       const reply = await post("/v1/completions", { segments: { prefix: `${SOURCE} = ` } });
