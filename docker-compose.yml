@@ -50,7 +50,7 @@ services:
 
   redis:
     <<: *locked-down
-    image: redis:8-alpine
+    image: redis:8.2-alpine
     user: redis
     command: [redis-server, --port, "6379", --save, "", --appendonly, "no", --requirepass, "${REDIS_PASSWORD}"]
     environment:

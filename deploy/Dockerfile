@@ -12,6 +12,8 @@ WORKDIR /app
 
 FROM ${CUDA_IMAGE} AS cuda-system
 COPY --from=system /usr/local/bin/node /usr/bin/tini /usr/local/bin/
+# GKE mounts the driver in /usr/local/nvidia, which some of NVIDIA's images leave out of the path.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/cuda/lib64
 RUN ln -s /app/dist/cli/midfill.cjs /usr/local/bin/midfill && install -d -o 1000 -g 1000 /models
 WORKDIR /app
 

@@ -4,6 +4,7 @@ services:
   worker:
     build:
       target: worker-cuda
+      args: [CUDA_IMAGE] # From .env, if it is there.
     deploy:
       resources:
         reservations:

@@ -149,4 +149,10 @@ describe.skipIf(composeMissing)("the compose file", () => {
       deploy: { resources: { reservations: { devices: [{ driver: "nvidia", capabilities: ["gpu"] }] } } },
     });
   });
+
+  test("builds the CUDA worker on the image that .env names, or else on the Dockerfile's", async () => {
+    const withGpu = (dotEnv: string) => render(dotEnv, "-f", "docker-compose.yml", "-f", "deploy/compose.gpu.yml");
+    expect((await withGpu(`${PASSWORD}CUDA_IMAGE=older\n`)).worker).toHaveProperty("build.args.CUDA_IMAGE", "older");
+    expect(JSON.stringify((await withGpu(PASSWORD)).worker)).not.toContain('"CUDA_IMAGE":"');
+  });
 });
