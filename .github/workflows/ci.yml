@@ -37,7 +37,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends prometheus tini
-          npm run test:deploy -- test/deploy/monitoring test/deploy/images
+          npm run test:deploy -- test/deploy/monitoring test/deploy/images test/deploy/cluster/values
 
   # The quick start of docs/docker.md, with a real engine and the default model.
   compose:

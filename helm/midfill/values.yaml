@@ -61,7 +61,7 @@ workers:
 modelCache:
   existingClaim: ""
   storageClass: "" # One that offers ReadWriteMany.
-  size: 20Gi
+  size: 20Gi # Without a claim, a Pod that downloads more is evicted.
 
 hub:
   endpoint: "" # A mirror of Hugging Face.

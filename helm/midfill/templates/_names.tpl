@@ -62,6 +62,10 @@ namespace="{{ .Release.Namespace }}"
 {{- range $name, $own := .Values.pools }}
 {{- if not (kindIs "invalid" $own) }}
 {{- $pool := mergeOverwrite (deepCopy $.Values.workers) (deepCopy $own) }}
+{{- /* A volume has one source, so two cannot be merged. */}}
+{{- if hasKey $own "modelVolume" }}
+{{- $_ := set $pool "modelVolume" $own.modelVolume }}
+{{- end }}
 {{- if gt (max $pool.min $pool.workingHoursMin) (int $pool.max) }}
 {{- fail (printf "The pool %s has a min or a workingHoursMin above its max of %v." $name $pool.max) }}
 {{- end }}

@@ -98,6 +98,23 @@ describe.skipIf(helmProgram.missing)("the chart", () => {
     expect(JSON.parse(envOf(find("Deployment", "scaler")).MIDFILL_POOLS).small.min).toBe(0);
   });
 
+  test("lets a pool replace the model volume, or do without it", async () => {
+    const workers = { model: "base.gguf", modelVolume: { persistentVolumeClaim: { claimName: "models" } } };
+    const nfs = { server: "files", path: "/models" };
+    const pools = { other: { modelVolume: { nfs } }, chat: { model: "hf:a/b/c.gguf", modelVolume: {} } };
+    const { find } = await render({ workers, pools });
+    const modelOf = (pool: string) => {
+      const deployment = find("Deployment", `worker-${pool}`);
+      const { name: _, ...source } = deployment.spec.template.spec.volumes.find(({ name }) => name === "models");
+      return [envOf(deployment).MIDFILL_MODEL, source];
+    };
+    expect(["default", "other", "chat"].map(modelOf)).toEqual([
+      ["/models/base.gguf", workers.modelVolume],
+      ["/models/base.gguf", { nfs }],
+      ["hf:a/b/c.gguf", { emptyDir: { sizeLimit: "20Gi" } }],
+    ]);
+  });
+
   test("names every pool to the gateway, unless an alias takes the name", async () => {
     const { find } = await render({ pools: { trial: {} }, gateway: { aliases: { default: "default:9,trial:1" } } });
     expect(envOf(find("Deployment", "gateway")).MIDFILL_ALIASES).toBe("trial=trial; default=default:9,trial:1");
@@ -140,6 +157,7 @@ describe.skipIf(helmProgram.missing)("the chart", () => {
     [{ workers: { min: 5 } }, "above its max of 4"],
     [{ pools: { default: null, main: {} } }, "neither a pool nor an alias"],
     [{ workers: { modelVolume: { nfs: {} } } }, "Set its model to a file in it"],
+    [{ workers: { modelVolume: { nfs: {} }, model: "hf:a/b/c.gguf" } }, "or its modelVolume to {}"],
     [{ scaling: { mode: "keda" } }, "KEDA needs scaling.prometheusUrl"],
     [{ scaling: { workingHours: { start: "22:00" } } }, "must end after they start"],
   ])("refuses %j", async ([values, message]) => {

@@ -39,8 +39,8 @@ spec:
     spec:
       {{- include "midfill.pod" (list . $gateway) | nindent 6 }}
       automountServiceAccountToken: false
-      # It drains for up to 25 s.
-      terminationGracePeriodSeconds: 30
+      # It waits 5 s, then drains for up to 25 s.
+      terminationGracePeriodSeconds: 35
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -58,6 +58,8 @@ spec:
             - { name: http, containerPort: 8012 }
             - { name: metrics, containerPort: 9464 }
           {{- include "midfill.probes" 120 | nindent 10 }}
+          # Proxies hear a moment late that a Pod is going, and a quiet gateway would have closed its port by then.
+          lifecycle: { preStop: { exec: { command: [sleep, "5"] } } }
           resources: {{ toJson $gateway.resources }}
           volumeMounts:
             - { name: keys, mountPath: /etc/midfill/keys, readOnly: true }

@@ -3,15 +3,19 @@
 {{- $hub := $.Values.hub }}
 {{- $model := $pool.model }}
 {{- if $pool.modelVolume }}
-{{- $model = required (printf "The pool %s has a modelVolume. Set its model to a file in it." $name) $model | print "/models/" | clean }}
+{{- if regexMatch "^(hf:|https?://|$)" $model }}
+{{- fail (printf "The pool %s has a modelVolume. Set its model to a file in it, or its modelVolume to {}." $name) }}
 {{- end }}
+{{- $model = print "/models/" $model | clean }}
+{{- end }}
+{{- /* The API server fills in a divisor that is left out, and Argo CD takes that for drift. */}}
 {{- $flags := include "midfill.redisFlags" $ | fromYaml | merge (dict
   "pool" $name
   "model" $model
   "model-sha256" $pool.modelSha256
   "models-dir" "/var/cache/midfill"
   "gpu" (empty $pool.gpus | ternary "off" "require")
-  "threads" (dict "resourceFieldRef" (dict "resource" "requests.cpu"))
+  "threads" (dict "resourceFieldRef" (dict "resource" "requests.cpu" "divisor" "1"))
   "cache-mb" $pool.cacheMb
 ) }}
 {{- $env := dict "HOME" "/tmp" "HF_ENDPOINT" $hub.endpoint }}
