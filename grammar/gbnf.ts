@@ -109,7 +109,7 @@ class Reader {
       ranges.push([first, last]);
     }
     if (!negated && ranges.length === 0) throw this.#fault("a set is empty");
-    return negated ? allBut(ranges) : { set: ranges };
+    return allBut(negated ? ranges : allBut(ranges).set);
   }
 
   #character(): number {

@@ -1,6 +1,7 @@
 /** Code points, both ends included. */
 export type Range = [first: number, last: number];
 
+/** A set's ranges are in order, and do not overlap. */
 export type Expression =
   | { text: string }
   | { set: Range[] }
@@ -17,6 +18,8 @@ export class GrammarError extends Error {}
 
 /** Bounds every recursion over a grammar. */
 export const MAX_DEPTH = 64;
+/** In characters of JSON. A short schema can stand for a vast grammar, which would hold up the gateway's thread. */
+const MAX_SIZE = 2_000_000;
 
 const LAST_CODE_POINT = 0x10_ffff;
 const SURROGATES: Range = [0xd800, 0xdfff];
@@ -29,7 +32,7 @@ export const choice = (items: Item[]): Expression => ({ choice: items.map(lift) 
 export const repeat = (item: Item, least = 0, most?: number): Expression => ({ repeat: lift(item), least, most });
 export const optional = (item: Item): Expression => repeat(item, 0, 1);
 
-export function allBut(ranges: Range[]): Expression {
+export function allBut(ranges: Range[]): { set: Range[] } {
   const set: Range[] = [];
   let next = 0;
   for (const [first, last] of [...ranges, SURROGATES].sort(([a], [b]) => a - b)) {
@@ -43,6 +46,7 @@ export function allBut(ranges: Range[]): Expression {
 export class Rules {
   readonly #numbers = new Map<unknown, number>([["root", 0]]);
   readonly #bodies: Expression[] = [];
+  #size = 0;
 
   named(name: unknown): { rule: number } {
     const rule = this.#numbers.get(name) ?? this.#numbers.size;
@@ -52,7 +56,7 @@ export class Rules {
 
   define(name: unknown, body: Expression): Expression {
     const reference = this.named(name);
-    this.#bodies[reference.rule] = body;
+    this.#bodies[reference.rule] = this.weigh(body);
     return reference;
   }
 
@@ -65,7 +69,14 @@ export class Rules {
 
   /** For an expression that is used twice, and would otherwise be sent twice. */
   share(body: Expression): Expression {
-    return this.define(body, body);
+    return this.once(body, () => body);
+  }
+
+  /** Counts towards the size whatever was made for the grammar, whether or not it ends up in it. */
+  weigh<Made extends object>(made: Made): Made {
+    this.#size += JSON.stringify(made).length;
+    if (this.#size > MAX_SIZE) throw new GrammarError("it makes too large a grammar");
+    return made;
   }
 
   finish(): Grammar {

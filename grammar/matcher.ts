@@ -6,8 +6,12 @@ export interface State {
   readonly accepts: boolean;
   /** The grammar has not begun. */
   readonly free?: boolean;
+  /** Set while a repetition is far from its bounds. States with one outline read the same texts of up to `HORIZON` bytes. */
+  readonly outline?: string;
   next(byte: number): State | undefined;
 }
+
+export const HORIZON = 24;
 
 /** What is left to match: `expression` from `at` on, and then `below`. Equal stacks are the same object. */
 interface Stack {
@@ -15,6 +19,8 @@ interface Stack {
   expression: Expression;
   at: number;
   below: Stack | undefined;
+  /** As `id`, but the same for counts that differ only beyond the horizon. Negative, or absent where there are none. */
+  outline: number | undefined;
 }
 
 /** The first bytes of a character leave a range of code points open. */
@@ -34,7 +40,9 @@ export class Matcher {
   readonly #grammar: Grammar;
   readonly #numbers = new Map<Expression, number>();
   readonly #stacks = new Map<string, Stack>();
+  readonly #outlines = new Map<string, number>();
   readonly #states = new Map<string, State>();
+  readonly #successors = new Map<string, State>();
   #steps = 0;
 
   constructor(grammar: Grammar) {
@@ -64,11 +72,10 @@ export class Matcher {
       else if (stack) waiting.push(stack);
     }
     const accepts = seen.has(undefined);
-    const key = `${accepts} ${waiting
-      .map(({ id }) => id)
-      .sort((a, b) => a - b)
-      .join()}`;
-    const state = this.#states.get(key) ?? this.#state(waiting, accepts, undefined);
+    const keyOf = (numbers: number[]) => `${accepts} ${numbers.sort((a, b) => a - b).join()}`;
+    const key = keyOf(waiting.map(({ id }) => id));
+    const outline = waiting.some((stack) => stack.outline) ? keyOf(waiting.map(outlineOf)) : undefined;
+    const state = this.#states.get(key) ?? this.#state(waiting, accepts, undefined, outline);
     this.#states.set(key, state);
     return state;
   }
@@ -90,13 +97,10 @@ export class Matcher {
     return at >= least ? [again, below] : [again];
   }
 
-  #state(waiting: Stack[], accepts: boolean, begun: Begun | undefined): State {
-    const known = new Map<number, State | undefined>();
-    const next = (byte: number) => {
-      if (!known.has(byte)) known.set(byte, this.#read(waiting, begun, byte));
-      return known.get(byte);
-    };
-    return { accepts, next };
+  #state(waiting: Stack[], accepts: boolean, begun: Begun | undefined, outline?: string): State {
+    const known: (State | false)[] = [];
+    const next = (byte: number) => (known[byte] ??= this.#read(waiting, begun, byte) ?? false) || undefined;
+    return { accepts, outline, next };
   }
 
   #read(waiting: Stack[], begun: Begun | undefined, byte: number): State | undefined {
@@ -106,24 +110,27 @@ export class Matcher {
     const first = Math.max(least, bits << (6 * bytesLeft));
     const last = ((bits + 1) << (6 * bytesLeft)) - 1;
     this.#spend(waiting.length / 8);
-    const matching = waiting.filter((stack) =>
-      rangesOf(stack).some(([from, to]) => Math.max(from, first) <= Math.min(to, last)),
-    );
+    const matching = waiting.filter((stack) => overlaps(rangesOf(stack), first, last));
     if (matching.length === 0) return undefined;
     if (bytesLeft > 0) return this.#state(matching, false, character);
+    // The thousands of characters in a set all lead to one state.
+    const key = matching.map(({ id }) => id).join();
     const units = bits > 0xffff ? 2 : 1;
-    return this.#settle(
-      matching.map(({ expression, at, below }) =>
-        "text" in expression ? this.#push(expression, at + units, below) : below,
-      ),
-    );
+    const past = ({ expression, at, below }: Stack) =>
+      "text" in expression ? this.#push(expression, at + units, below) : below;
+    if (!this.#successors.has(key)) this.#successors.set(key, this.#settle(matching.map(past)));
+    return this.#successors.get(key);
   }
 
   #push(expression: Expression, at: number, below: Stack | undefined): Stack {
-    const number = this.#numbers.get(expression) ?? this.#numbers.size;
-    this.#numbers.set(expression, number);
+    const number = numberIn(this.#numbers, expression);
     const key = `${number} ${at} ${below?.id}`;
-    const stack = this.#stacks.get(key) ?? { id: this.#stacks.size, expression, at, below };
+    const known = this.#stacks.get(key);
+    if (known) return known;
+    const far = farCount(expression, at);
+    const rough = (far || below?.outline) && `${number} ${far ?? at} ${below && outlineOf(below)}`;
+    const outline = rough ? -1 - numberIn(this.#outlines, rough) : undefined;
+    const stack = { id: this.#stacks.size, expression, at, below, outline };
     this.#stacks.set(key, stack);
     return stack;
   }
@@ -134,6 +141,30 @@ export class Matcher {
       throw new GrammarError("it leaves too many ways open at once");
     }
   }
+}
+
+const outlineOf = ({ outline, id }: Stack) => outline ?? id;
+
+function numberIn<Key>(numbers: Map<Key, number>, key: Key): number {
+  if (!numbers.has(key)) numbers.set(key, numbers.size);
+  return numbers.get(key) as number;
+}
+
+/** What can be told of a repetition's count while its last bound lies beyond the horizon. */
+function farCount(expression: Expression, at: number): string | undefined {
+  if (!("repeat" in expression)) return undefined;
+  const { least, most = least } = expression;
+  return most - at > HORIZON ? `far ${Math.max(0, Math.min(least - at, HORIZON + 1))}` : undefined;
+}
+
+function overlaps(ranges: Range[], first: number, last: number): boolean {
+  let low = 0;
+  for (let high = ranges.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if ((ranges[middle] as Range)[1] < first) low = middle + 1;
+    else high = middle;
+  }
+  return Math.max(first, ranges[low]?.[0] ?? Infinity) <= last;
 }
 
 function rangesOf({ expression, at }: Stack): Range[] {

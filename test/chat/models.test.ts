@@ -1,6 +1,7 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { readRequest, toInputs } from "../../gateway/dialects/openai/chat/request.ts";
 import { toTask } from "../../gateway/params.ts";
+import { Vocabulary } from "../../worker/model/vocabulary.ts";
 import { startMidfill } from "../support/midfill.ts";
 import { tinyModel } from "../support/tiny-model.ts";
 import { ownWorker } from "../worker/tiny-worker.ts";
@@ -9,15 +10,17 @@ import { TOOLS, user } from "./conversation.ts";
 const TURNS = "{% for message in messages %}{{ message.role }}: {{ message.content }}{{ eos_token }}{% endfor %}";
 const BROKEN = "{% for message in messages %}";
 
-async function promptSeen(worker, body) {
+async function eventsOf(worker, body) {
   const task = toTask({ ...toInputs(readRequest({ max_tokens: 1, ...body })), returnPrompt: true }, worker.card, {
     stream: false,
     maxTokens: 1,
   });
   const events = [];
   await worker.run({ owner: "", task }, (event) => events.push(event), new AbortController().signal);
-  return events.at(-1).prompt;
+  return events;
 }
+
+const promptSeen = async (worker, body) => (await eventsOf(worker, body)).at(-1).prompt;
 
 test.each([TURNS, `{{ bos_token }}${TURNS}`])(
   "BOS comes once, whether or not the template writes it: %#",
@@ -38,6 +41,16 @@ test("the tool_use template is used when there are tools", async () => {
   expect(worker.card.chat?.toolFormat).toBe("hermes");
   expect(await promptSeen(worker, { messages: [user("Hi")], tools: TOOLS })).toMatch(/^Tools: .*weather/);
   expect(await promptSeen(worker, { messages: [user("Hi")] })).toMatch(/^user: Hi/);
+});
+
+test("a long bounded string keeps to its bounds, without a walk over the vocabulary for each token", async () => {
+  const worker = await ownWorker(["--context-size", "1024"], { chatTemplate: TURNS });
+  const walks = vi.spyOn(Vocabulary.prototype, "acceptedFrom");
+  onTestFinished(() => walks.mockRestore());
+  const json_schema = { type: "string", minLength: 400, maxLength: 400 };
+  const events = await eventsOf(worker, { messages: [user("Hi")], json_schema, max_tokens: 900, temperature: 0 });
+  expect([...JSON.parse(events.map(({ text = "" }) => text).join(""))]).toHaveLength(400);
+  expect(walks.mock.calls.length).toBeLessThan(50);
 });
 
 test("a template that cannot render stops a model that could only chat", async () => {

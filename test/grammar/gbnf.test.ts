@@ -2,8 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseGbnf } from "../../grammar/gbnf.ts";
 import { GrammarError } from "../../grammar/grammar.ts";
+import { HORIZON } from "../../grammar/matcher.ts";
 import { awaitTrigger } from "../../grammar/trigger.ts";
 import { after, matches, startOf, wander } from "./walk.ts";
+
+const runs = (longest: number) => Array.from({ length: longest + 1 }, (_, length) => "a".repeat(length));
 
 const SUMS = `
 # A comment, and a rule that goes on over several lines.
@@ -48,6 +51,29 @@ test.each([
 test("an ambiguous grammar is given up on", () => {
   const grammar = parseGbnf('root ::= "a" root "b" | "a" root "c" | "x"');
   expect(() => after(startOf(grammar), "a".repeat(40))).toThrow(/too many ways/);
+});
+
+test("a set may list its characters in any order, and more than once", () => {
+  const grammar = parseGbnf("root ::= [x-zéa-dbπ0]");
+  expect(
+    Array.from("/0acdewxzèéπρ")
+      .filter((character) => matches(grammar, character))
+      .join(""),
+  ).toBe("0acdxzéπ");
+});
+
+test("states that share an outline read the same short texts", () => {
+  const start = startOf(parseGbnf('root ::= ("a"{40,120} "."){1,30}'));
+  const readings = new Map();
+  for (const text of ["", `${"a".repeat(40)}.`.repeat(29)].flatMap((done) => runs(120).map((run) => done + run))) {
+    const state = after(start, text);
+    if (!state.outline) continue;
+    const reading = runs(HORIZON - 1).flatMap((run) => [`${run}a`, `${run}.`].map((next) => !after(state, next)));
+    expect(reading).toEqual(readings.get(state.outline) ?? reading);
+    readings.set(state.outline, reading);
+  }
+  expect(readings.size).toBeGreaterThan(HORIZON);
+  expect(after(start, "a".repeat(50)).outline).toBe(after(start, "a".repeat(90)).outline);
 });
 
 const { pattern } = fc.letrec((tie) => ({

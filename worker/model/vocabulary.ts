@@ -28,8 +28,7 @@ export class Vocabulary {
   readonly #bytes: Bytes[];
   readonly #ends: Set<number>;
   readonly #sortedByBytes: Token[];
-  /** For each of those, how many bytes it shares with the one before. */
-  #sharedBytes: number[] | undefined;
+  #packed: ReturnType<typeof pack> | undefined;
   readonly #insideMarker: RegExp | undefined;
   readonly #lineBreakTokens: number;
 
@@ -110,25 +109,21 @@ export class Vocabulary {
   }
 
   /** The tokens whose bytes can all be read from `start`. Tokens that begin alike are read, or ruled out, together. */
-  acceptedFrom(start: State): Token[] {
+  acceptedFrom(start: State, mostBytes: number): Token[] {
     const sorted = this.#sortedByBytes;
-    this.#sharedBytes ??= sorted.map((token, rank) =>
-      sharedLength(this.bytes(token), this.bytes(sorted[rank - 1] ?? -1)),
-    );
+    const { shared, lengths, rests } = (this.#packed ??= pack(sorted.map((token) => this.bytes(token))));
     const accepted: Token[] = [];
     const path = [start];
-    let read = 0;
-    for (let rank = 0; rank < sorted.length; rank++) {
-      const shared = this.#sharedBytes[rank] as number;
-      if (shared > read) continue;
-      const token = sorted[rank] as Token;
-      const bytes = this.bytes(token);
-      for (read = shared; read < bytes.length; read++) {
-        const state = path[read]?.next(bytes.charCodeAt(read));
+    for (let rank = 0, read = 0, end = 0; rank < sorted.length; rank++) {
+      const [from, length] = [shared[rank] as number, lengths[rank] as number];
+      end += length - from;
+      if (from > read) continue;
+      for (read = from; read < length; read++) {
+        const state = path[read]?.next(rests[end - length + read] as number);
         if (!state) break;
         path[read + 1] = state;
       }
-      if (read === bytes.length) accepted.push(token);
+      if (read === length && length <= mostBytes) accepted.push(sorted[rank] as Token);
     }
     return accepted;
   }
@@ -146,6 +141,13 @@ export class Vocabulary {
       yield token;
     }
   }
+}
+
+/** Of each sorted token, what it does not share with the one before. In one buffer, a walk seldom waits for memory. */
+function pack(sorted: Bytes[]) {
+  const shared = sorted.map((bytes, rank) => sharedLength(bytes, sorted[rank - 1] ?? ""));
+  const rests = toBuffer(sorted.map((bytes, rank) => bytes.slice(shared[rank])).join(""));
+  return { shared, lengths: sorted.map(({ length }) => length), rests };
 }
 
 function afterFirstCharacterOf(spellings: string[]): RegExp | undefined {

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Token, TokenBias } from "node-llama-cpp";
 import { GrammarError } from "../../grammar/grammar.ts";
-import { Matcher, type State } from "../../grammar/matcher.ts";
+import { HORIZON, Matcher, type State } from "../../grammar/matcher.ts";
 import { awaitTrigger } from "../../grammar/trigger.ts";
 import { type CompletionTask, JobError } from "../../queue/job.ts";
 import type { Bytes } from "../model/token-bytes.ts";
@@ -19,7 +19,10 @@ export interface Mask {
   after?: (token: Token) => Mask;
 }
 
-/** Over all the masks that a job keeps. */
+/** The costly part of a mask: it takes a walk over the vocabulary. */
+type Survey = Pick<Mask, "bias" | "lifts"> & { goesOn: boolean };
+
+/** Over all the surveys that a job keeps. */
 const MAX_BIASED_TOKENS = 200_000;
 
 /**
@@ -31,7 +34,7 @@ export class Constraint {
   readonly #task: CompletionTask;
   readonly #vocabulary: Vocabulary;
   readonly #biases: Biases;
-  readonly #masks = new LRUCache<State, Mask>({ max: 256, maxSize: MAX_BIASED_TOKENS });
+  readonly #surveys = new LRUCache<State | string, Survey>({ max: 256, maxSize: MAX_BIASED_TOKENS });
 
   /** The mask of the first token, which has to repeat `stem`. Nothing for a task without a grammar. */
   static firstMask(task: CompletionTask, stem: Bytes, vocabulary: Vocabulary, biases: Biases): Mask | undefined {
@@ -55,7 +58,7 @@ export class Constraint {
     return blamingGrammar(() => {
       const state = reach();
       if (!state) throw new GrammarError("the model cannot follow it");
-      return this.#masks.get(state) ?? this.#make(state);
+      return this.#make(state);
     });
   }
 
@@ -70,14 +73,23 @@ export class Constraint {
     };
     if (state.free) return { bias: this.#biases.of("", logitBias), lifts: false, allows, after };
 
-    const allowed = vocabulary.acceptedFrom(state);
+    const { bias, lifts, goesOn } = this.#surveys.get(state.outline ?? state) ?? this.#survey(state);
+    return { bias, lifts, allows, after: goesOn ? after : undefined };
+  }
+
+  #survey(state: State): Survey {
+    const vocabulary = this.#vocabulary;
+    const { logitBias } = this.#task.sampling;
+    // Each character of a bounded string is a new state. One survey serves them all, but only for short tokens.
+    const allowed = vocabulary.acceptedFrom(state, state.outline ? HORIZON : Infinity);
     if (allowed.length === 0 && !state.accepts) throw new GrammarError("no token of the model can go on with it");
     // Lifting would leave the end tokens behind.
     const lifts = allowed.length === 0 || (!state.accepts && allowed.length < vocabulary.size / 2);
     const bias = lifts ? this.#biases.lifting(allowed, logitBias) : this.#biases.sinkingAllBut(allowed, logitBias);
-    const mask = { bias, lifts, allows, after: allowed.length > 0 ? after : undefined };
-    this.#masks.set(state, mask, { size: 1 + (lifts ? allowed.length : vocabulary.size - allowed.length) });
-    return mask;
+    const survey = { bias, lifts, goesOn: allowed.length > 0 };
+    const size = 1 + (lifts ? allowed.length : vocabulary.size - allowed.length);
+    this.#surveys.set(state.outline ?? state, survey, { size });
+    return survey;
   }
 }
 
