@@ -1,3 +1,5 @@
+import { unescape } from "node:querystring";
+import { isDeepStrictEqual } from "node:util";
 import {
   choice,
   type Expression,
@@ -9,7 +11,7 @@ import {
   repeat,
   sequence,
 } from "./grammar.ts";
-import { JSON_SYNTAX, STRING_FORMATS } from "./json-syntax.ts";
+import { JSON_SYNTAX, KNOWN_PATTERNS, STRING_FORMATS } from "./json-syntax.ts";
 import { numbersWithin } from "./numbers.ts";
 import { JSON_TYPES, type JsonType, type Keywords, mergeKeywords, readKeywords } from "./schema-keywords.ts";
 
@@ -40,8 +42,9 @@ export class SchemaCompiler {
   }
 
   value(schema: unknown = this.#root, depth = 0): Expression {
-    const keywords = readKeywords(schema, this.#strict);
-    return this.#rules.once(schema, () => this.#compile(keywords, depth + 1));
+    // A string would be taken for a rule's name.
+    const name = typeof schema === "string" ? null : schema;
+    return this.#rules.once(name, () => this.#compile(readKeywords(schema, this.#strict), depth + 1));
   }
 
   #compile(keywords: Keywords, depth: number): Expression {
@@ -50,38 +53,39 @@ export class SchemaCompiler {
     const { $ref, allOf, anyOf, oneOf, ...own } = keywords;
     const along = (schema: unknown, rest: Keywords) => {
       if (Object.keys(rest).length === 0) return this.value(schema, depth);
-      return this.#compile(mergeKeywords(rest, readKeywords(schema, this.#strict), this.#strict), depth + 1);
+      return this.#rules.share(this.#compile(this.#merge(rest, readKeywords(schema, this.#strict)), depth + 1));
     };
     const without = (name: keyof Keywords) =>
       Object.fromEntries(Object.entries(keywords).filter(([key]) => key !== name));
     if ($ref !== undefined) return along(this.#follow($ref), without("$ref"));
     if (allOf) {
-      const parts = allOf.map((part) => this.#inline(part, depth));
-      return this.#compile(
-        parts.reduce((a, b) => mergeKeywords(a, b, this.#strict), without("allOf")),
-        depth + 1,
-      );
+      const add = (all: Keywords, part: unknown) => this.#merge(all, this.#inline(part, depth));
+      return this.#compile(allOf.reduce(add, without("allOf")), depth + 1);
     }
-    if (anyOf) return choice(anyOf.map((option) => along(option, without("anyOf"))));
+    if (anyOf) return choice(preferring(anyOf, isPossible).map((option) => along(option, without("anyOf"))));
     if (oneOf) return choice(oneOf.map((option) => along(option, without("oneOf"))));
     const values = "const" in own ? [own.const] : own.enum;
-    if (values) return choice(values.map((value) => JSON.stringify(value)));
+    if (values) return choice(preferring(values, (value) => hasType(value, own)).map((value) => JSON.stringify(value)));
     return choice(typesOf(own).map((type) => this.#ofType(type, own, depth)));
   }
 
   #inline(schema: unknown, depth: number): Keywords {
     const { $ref, ...own } = readKeywords(schema, this.#strict);
     if ($ref === undefined || depth > MAX_DEPTH) return { ...own, ...($ref !== undefined && { $ref }) };
-    return mergeKeywords(own, this.#inline(this.#follow($ref), depth + 1), this.#strict);
+    return this.#merge(own, this.#inline(this.#follow($ref), depth + 1));
+  }
+
+  #merge(a: Keywords, b: Keywords): Keywords {
+    return mergeKeywords(this.#rules.weigh(a), this.#rules.weigh(b), this.#strict);
   }
 
   #follow(pointer: string): unknown {
-    const [start, ...path] = pointer.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const [start, ...path] = pointer.split("/").map((key) => unescape(key).replaceAll("~1", "/").replaceAll("~0", "~"));
     const child = (parent: unknown, key: string) =>
       typeof parent === "object" && parent && Object.hasOwn(parent, key) ? parent[key as keyof object] : undefined;
     const target = start === "#" ? path.reduce(child, this.#root) : undefined;
-    if (target === undefined) throw new GrammarError('a "$ref" leads to nothing inside the schema');
-    return target;
+    if (target === undefined && this.#strict) throw new GrammarError('a "$ref" leads to nothing inside the schema');
+    return target ?? true;
   }
 
   #ofType(type: JsonType, keywords: Keywords, depth: number): Expression {
@@ -96,9 +100,11 @@ export class SchemaCompiler {
     return this.#rules.once(JSON.stringify([bounds, decimals]), () => numbersWithin(bounds, decimals));
   }
 
-  #string({ format, minLength = 0, maxLength }: Keywords): Expression {
+  #string({ format, pattern, minLength = 0, maxLength }: Keywords): Expression {
     if (maxLength !== undefined && maxLength < minLength) throw new GrammarError('"maxLength" is below "minLength"');
-    return sequence('"', STRING_FORMATS.get(format) ?? repeat(this.#syntax("character"), minLength, maxLength), '"');
+    const shape = KNOWN_PATTERNS.get(pattern) ?? STRING_FORMATS.get(format);
+    const text = shape ? this.#rules.share(shape) : repeat(this.#syntax("character"), minLength, maxLength);
+    return sequence('"', text, '"');
   }
 
   #array({ prefixItems = [], items = true, minItems = 0, maxItems }: Keywords, depth: number): Expression {
@@ -120,7 +126,12 @@ export class SchemaCompiler {
     return sequence("[", minItems > 0 || prefixItems.length > 0 ? all : optional(all), "]");
   }
 
-  #object({ properties, required = [], additionalProperties }: Keywords, depth: number): Expression {
+  #object(keywords: Keywords, depth: number): Expression {
+    const { required = [], additionalProperties, propertyNames } = keywords;
+    const names = propertyNames?.enum;
+    const properties = names
+      ? Object.fromEntries(names.map((name) => [name, keywords.properties?.[name] ?? additionalProperties ?? true]))
+      : keywords.properties;
     const member = (key: Expression | string, schema: unknown) =>
       this.#rules.share(sequence(key, ":", optional(" "), this.value(schema, depth)));
     const listed = new Map(Object.entries(properties ?? {}).filter(([, schema]) => schema !== false));
@@ -149,6 +160,19 @@ export class SchemaCompiler {
   #syntax(name: keyof typeof JSON_SYNTAX): Expression {
     return this.#rules.share(JSON_SYNTAX[name]);
   }
+}
+
+/** Zod 3's schemas write "undefined" as an option that nothing fits. */
+const isPossible = (schema: unknown) => !isDeepStrictEqual(schema, { not: {} });
+
+function hasType(value: unknown, { type }: Keywords): boolean {
+  const own = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+  return [type ?? own].flat().some((each) => each === own || (each === "integer" && Number.isInteger(value)));
+}
+
+/** All of them, where none is good: nothing fits such a schema. */
+function preferring(items: unknown[], isGood: (item: unknown) => boolean): unknown[] {
+  return items.some(isGood) ? items.filter(isGood) : items;
 }
 
 function typesOf({ type, properties, required, items, prefixItems }: Keywords): readonly JsonType[] {

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { gbnf } from "./gbnf.ts";
 import { type Expression, sequence } from "./grammar.ts";
 
@@ -8,7 +9,10 @@ const USUAL_DAY = `[12][0-9]{3} "-" (
 const LEAP_DAY = `("2000" | [12][0-9] ("0"[48] | [2468][048] | [13579][26])) "-02-29"`;
 const DATE = `${USUAL_DAY} | ${LEAP_DAY}`;
 const CLOCK = `([01][0-9] | "2"[0-3]) ":" [0-5][0-9]`;
-const TIME = `${CLOCK} ":" [0-5][0-9] ("." [0-9]{1,6})? ("Z" | [+-] ${CLOCK})`;
+const SECONDS = `${CLOCK} ":" [0-5][0-9] ("." [0-9]{1,6})?`;
+const TIME = `${SECONDS} ("Z" | [+-] ${CLOCK})`;
+const UUID = `[0-9a-f]{8} "-" [0-9a-f]{4} "-4" [0-9a-f]{3} "-" [89ab][0-9a-f]{3} "-" [0-9a-f]{12}`;
+const EMAIL = `[a-zA-Z0-9_+-]+ ("." [a-zA-Z0-9_+-]+)* "@" ([a-z0-9]+ ("-" [a-z0-9]+)* ".")+ [a-z]{2,24}`;
 const INTEGER = `("0" | "-"? [1-9][0-9]{0,14})`;
 
 /** Bounded wherever a model could otherwise go on for ever without saying anything. */
@@ -29,5 +33,17 @@ export const STRING_FORMATS = new Map<string | undefined, Expression>([
   ["date", gbnf(DATE)],
   ["time", gbnf(TIME)],
   ["date-time", sequence(gbnf(DATE), "T", gbnf(TIME))],
-  ["uuid", gbnf(`[0-9a-f]{8} "-" [0-9a-f]{4} "-4" [0-9a-f]{3} "-" [89ab][0-9a-f]{3} "-" [0-9a-f]{12}`)],
+  ["uuid", gbnf(UUID)],
+]);
+
+const patternOf = (type: z.ZodType): unknown => z.toJSONSchema(type).pattern;
+
+/** Zod writes a pattern beside each of its formats. */
+export const KNOWN_PATTERNS = new Map([
+  [patternOf(z.iso.date()), gbnf(DATE)],
+  [patternOf(z.iso.time()), gbnf(SECONDS)],
+  [patternOf(z.iso.datetime()), gbnf(`(${DATE}) "T" ${SECONDS} "Z"`)],
+  [patternOf(z.iso.datetime({ offset: true })), gbnf(`(${DATE}) "T" ${TIME}`)],
+  [patternOf(z.uuid()), gbnf(UUID)],
+  [patternOf(z.email()), gbnf(EMAIL)],
 ]);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { GrammarError } from "./grammar.ts";
+import { KNOWN_PATTERNS } from "./json-syntax.ts";
 
 const type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const count = z.int().min(0);
@@ -18,6 +19,7 @@ const keywordsSchema = z
     properties: z.custom<Record<string, unknown>>((value) => typeof value === "object" && value !== null),
     required: z.array(z.string()),
     additionalProperties: z.unknown(),
+    propertyNames: z.strictObject({ type: z.literal("string"), enum: z.array(z.string()) }).partial(),
     items: z.unknown(),
     prefixItems: schemas,
     minItems: count,
@@ -25,6 +27,7 @@ const keywordsSchema = z
     minLength: count,
     maxLength: count,
     format: z.string(),
+    pattern: z.string(),
     minimum: z.number(),
     maximum: z.number(),
     exclusiveMinimum: z.number(),
@@ -38,18 +41,21 @@ export const JSON_TYPES = type.options;
 
 /** They limit a value in ways that a grammar cannot follow. */
 const UNENFORCED =
-  /^(pattern(Properties)?|multipleOf|uniqueItems|contains|m(in|ax)Properties|not|if|dependen(cies|tRequired|tSchemas)|\$dynamicRef)$/;
+  /^(patternProperties|multipleOf|uniqueItems|contains|m(in|ax)Properties|not|if|dependen(cies|tRequired|tSchemas)|\$dynamicRef)$/;
 
 /** One level of a schema. With `strict`, a keyword that would go unheeded is an error. */
 export function readKeywords(schema: unknown, strict: boolean): Keywords {
   if (schema === true) return {};
   if (typeof schema !== "object" || schema === null || Array.isArray(schema)) {
-    throw new GrammarError("a schema must be an object");
+    if (strict) throw new GrammarError("a schema must be an object");
+    return {};
   }
   const given = Object.entries(schema);
-  const isUnenforced = ([name, value]: [string, unknown]) =>
-    (UNENFORCED.test(name) && value !== false) ||
-    (name === "propertyNames" && JSON.stringify(value) !== '{"type":"string"}');
+  const isUnenforced = ([name, value]: [string, unknown]) => {
+    if (name === "pattern") return !KNOWN_PATTERNS.has(value) || "minLength" in schema || "maxLength" in schema;
+    if (name === "propertyNames") return !keywordsSchema.shape.propertyNames.safeParse(value).success;
+    return UNENFORCED.test(name) && value !== false;
+  };
   const [unenforced] = (strict && given.find(isUnenforced)) || [];
   if (unenforced) throw new GrammarError(`the keyword "${unenforced}" is not supported`);
 

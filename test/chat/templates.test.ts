@@ -97,6 +97,18 @@ test("a template's own refusal reaches the client", () => {
   expect(() => partsOf("google-gemma-2-2b-it", { messages })).toThrow(/'messages'.*must alternate/);
 });
 
+test.each([{ $ref: "#/components/schemas/Gone" }, "string", "root", { type: "array", items: null }])(
+  "a tool whose parameter is written as %j can still be called, unless it is strict",
+  (a) => {
+    const grammarOf = (strict: boolean) => {
+      const tools = [{ type: "function", function: { name: "f", strict, parameters: { properties: { a } } } }];
+      return toolConstraint(chatOf({ messages: [user("")], tools }).toolUse, TOOL_FORMATS.llama3).grammar;
+    };
+    expect(after(startOf(grammarOf(false)), ' "f", "parameters": {"a": [1]}}')?.accepts).toBe(true);
+    expect(() => grammarOf(true)).toThrow(/tools\[0\]/);
+  },
+);
+
 describe.each(Object.entries(TOOL_FORMATS))("the format %s", (_, format) => {
   const { grammar } = toolConstraint(
     chatOf({ messages: [user("")], tools: TOOLS, tool_choice: "required" }).toolUse,

@@ -26,6 +26,8 @@ const TYPES = {
     .max(3),
   map: z.record(z.string(), z.boolean()),
   both: z.intersection(z.looseObject({ a: z.int() }), z.looseObject({ b: z.boolean() })),
+  formats: z.tuple([z.iso.date(), z.iso.time(), z.iso.datetime(), z.iso.datetime({ offset: true }), z.uuid()]),
+  keyed: z.tuple([z.record(z.enum(["a", "b"]), z.int()), z.partialRecord(z.enum(["c"]), z.null())]),
   tree,
   anything: z.unknown(),
 };
@@ -46,11 +48,36 @@ test.each([
   ["optionals", { b: 3, c: 1.5e-7 }],
   ["bounds", [305, 0.2501, -1.5]],
   ["map", { one: true, two: false }],
+  ["keyed", [{ a: 1, b: 2 }, { c: null }]],
   ["tree", { name: "a", children: [{ name: "b", children: [] }] }],
   ["anything", { a: [1, "b", null, {}] }],
 ])("the grammar of %s allows %j, compact or indented", (name, value) => {
   const grammar = schemaGrammar(z.toJSONSchema(TYPES[name]));
   expect([0, 2].map((indent) => matches(grammar, JSON.stringify(value, null, indent)))).toEqual([true, true]);
+});
+
+test.each([
+  [z.toJSONSchema(z.email()), "ada.l@example.org", "ada..l@example.org"],
+  [z.toJSONSchema(z.iso.datetime()), "2024-12-31T23:59:59Z", "2024-12-31T23:59:59+01:00"],
+  [{ type: "string", enum: ["a", null] }, "a", null],
+  [{ type: "integer", enum: [1, 1.5] }, 1, 1.5],
+  [{ anyOf: [{ not: {} }, { type: "string" }] }, "a", 1],
+  [{ $ref: "#/$defs/a%20b", $defs: { "a b": { type: "null" } } }, null, 1],
+])("schema %# tells good from bad", (schema, good, bad) => {
+  const grammar = schemaGrammar(schema);
+  expect([good, bad].map((value) => matches(grammar, JSON.stringify(value)))).toEqual([true, false]);
+});
+
+const many = (length: number, make: (n: number) => unknown) => Array.from({ length }, (_, n) => make(n));
+const propertiesOf = (schemas: unknown[]) => ({ properties: Object.fromEntries(schemas.entries()) });
+
+test.each([
+  propertiesOf(many(800, (n) => ({ type: "number", minimum: -123_456_789_012 - n, maximum: 98_765_432_101 }))),
+  { required: many(5_000, String), anyOf: many(100, () => ({})) },
+  { enum: many(9_000, Number), anyOf: many(1_000, () => ({})) },
+  { allOf: many(1_000, () => ({ $ref: "#/$defs/a" })), $defs: { a: propertiesOf(many(1_500, () => ({}))) } },
+])("a short schema that stands for a vast grammar is refused: %#", (schema) => {
+  expect(() => schemaGrammar(schema)).toThrow(/too large a grammar/);
 });
 
 test("bounds allow exactly the numbers between them", () => {
@@ -77,6 +104,8 @@ test.each([
 
 test.each([
   [{ type: "string", pattern: "^a" }, /"pattern" is not supported/],
+  [z.toJSONSchema(z.email().max(9)), /"pattern" is not supported/],
+  [{ propertyNames: { maxLength: 2 } }, /"propertyNames" is not supported/],
   [{ type: "text" }, /"type"/],
   [{ $ref: "https://example.com/a.json" }, /leads to nothing/],
   [{ $ref: "#" }, /starts with itself/],
