@@ -21,8 +21,8 @@ export interface Parked extends CachedTokens {
  * A cache is `spare` while its editor has a slot too: it is a copy, or a place that the editor has left. It is `doubtful`
  * if its prompt never came again and its owner has sent others since, as a script does.
  */
-type Worth = "needed" | "spare" | "doubtful";
-const SHARES = { spare: 1 / 8, doubtful: 1 / 32 };
+export type Worth = "needed" | "spare" | "doubtful";
+const SHARES = { spare: 1 / 12, doubtful: 1 / 32 };
 
 /**
  * KV caches that have left their slot. The engine saves only to a path, so each is a file in memory that is unlinked
@@ -89,12 +89,12 @@ export class Parking {
   }
 
   /** Parks what `slot` holds, and loads `parked` in its place. */
-  async swapIn(parked: Parked, slot: Slot): Promise<void> {
+  async swapIn(parked: Parked, slot: Slot, worth: Worth): Promise<void> {
     if (this.#touch(parked) !== parked) return;
     // Making room may evict the very cache that is wanted. A second descriptor keeps it until it is loaded.
     const descriptor = openSync(pathOf(parked.descriptor), "r");
     try {
-      await this.park(slot, "needed");
+      await this.park(slot, worth);
       await slot.load(pathOf(descriptor), parked.owner);
       slot.revisited = parked.revisited;
       parked.worth = "spare";

@@ -9,7 +9,7 @@ import {
   sharedLength,
   WORTH_COPYING_TOKENS,
 } from "./cached-tokens.ts";
-import type { Parked, Parking } from "./parking.ts";
+import type { Parked, Parking, Worth } from "./parking.ts";
 import { Slot } from "./slot.ts";
 
 /** Enough to tell places apart. */
@@ -48,12 +48,13 @@ export class SlotPool {
     const elsewhere = [...(this.#parking?.caches ?? []), ...this.slots.filter((slot) => this.canCopy(slot))];
     const source = best<Slot | Parked>([warmest, ...elsewhere], reuse);
 
+    // An editor that changes places gives up its own slot, rather than another's.
+    const sameEditor = reuse(warmest) >= WORTH_COPYING_TOKENS;
     let slot = warmest;
     if (reuse(source) - reuse(warmest) >= WORTH_COPYING_TOKENS) {
-      slot = coldest;
-      await this.copy(source, slot);
+      if (!sameEditor || coldest.tokens.length === 0) slot = coldest;
+      await this.copy(source, slot, sameEditor ? "spare" : "needed");
     } else if (reuse(warmest) === 0 || isAnotherPlace(warmest.tokens.length, reuse(warmest))) {
-      const sameEditor = reuse(warmest) >= WORTH_COPYING_TOKENS;
       if (!sameEditor) slot = coldest;
       await this.#parking?.park(slot, sameEditor ? "spare" : "needed");
     }
@@ -65,9 +66,9 @@ export class SlotPool {
   }
 
   /** Parks what `target` holds, and puts `source`'s cache there. */
-  async copy(source: Slot | Parked, target: Slot): Promise<void> {
+  async copy(source: Slot | Parked, target: Slot, worth: Worth = "needed"): Promise<void> {
     const parked = source instanceof Slot ? await this.#parking?.park(source, "spare") : source;
-    if (parked) await this.#parking?.swapIn(parked, target);
+    if (parked) await this.#parking?.swapIn(parked, target, worth);
   }
 
   async forgetExpired(idle: Slot[]): Promise<void> {
