@@ -148,7 +148,7 @@ export interface Usage {
   outputMs: number;
   /** The part of `promptMs` that went by before the device began. */
   waitMs: number;
-  /** How often the user has typed on along this very suggestion: 0 for a new one. */
+  /** How often the user has typed on along this very suggestion: 0 for a new one, -1 for a repeat. */
   typedThrough: number;
   /** Part of the request did not fit the model's window. */
   truncated: boolean;
