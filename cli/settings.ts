@@ -131,6 +131,7 @@ const worker = [
   ),
   setting("--family <name>", "the model's fill-in format: a known name, or a JSON file (default: detected)"),
   setting("--tokenizer-config <path>", "a tokenizer_config.json with the markers that the GGUF lacks"),
+  setting("--chat-template <path>", "a Jinja file, in place of the model's own chat template"),
   setting("--layout <layout>", "where the lines being typed go in the prompt").choices(LAYOUTS).default("typed-last"),
   setting("--gpu <mode>", "require refuses to start unless every layer is on a GPU").choices(GPU_MODES).default("auto"),
   count("--threads", "CPU threads (default: the physical cores)", 1, 1024),

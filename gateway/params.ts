@@ -65,7 +65,11 @@ export function toTask(
 
 function withChat(task: Omit<CompletionTask, "prompt">, chat: Chat, card: ModelCard): CompletionTask {
   if (!card.chat)
-    throw new HttpError("invalid_request", `The model ${card.name} has no chat template that works`, "model");
+    throw new HttpError(
+      "invalid_request",
+      `The model ${card.name} has no chat template that works. Give its worker one with --chat-template`,
+      "model",
+    );
   requireRoom(
     "messages",
     (JSON.stringify(chat.conversation).length + chat.begunAnswer.length) / LONGEST_AVERAGE_TOKEN,

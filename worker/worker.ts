@@ -7,8 +7,8 @@ import { ALL_LEVERS, type Levers } from "./levers.ts";
 import { Drafter } from "./loop/drafter.ts";
 import { Pace } from "./loop/pace.ts";
 import { StepLoop } from "./loop/step-loop.ts";
+import type { AbilityOptions } from "./model/abilities.ts";
 import { requireChecksum } from "./model/checksum.ts";
-import type { FamilyOptions } from "./model/detect-family.ts";
 import { defaultModel, resolveModel } from "./model/download.ts";
 import { startEngine } from "./model/engine.ts";
 import type { GpuMode } from "./model/gpu-mode.ts";
@@ -21,7 +21,7 @@ import { Parking } from "./slots/parking.ts";
 import { MAX_CHECKPOINTS, Slot } from "./slots/slot.ts";
 import { SlotPool } from "./slots/slot-pool.ts";
 
-export interface WorkerSettings extends FamilyOptions {
+export interface WorkerSettings extends AbilityOptions {
   model?: string;
   modelSha256?: string;
   modelsDir: string;

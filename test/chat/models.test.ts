@@ -3,6 +3,7 @@ import { readRequest, toInputs } from "../../gateway/dialects/openai/chat/reques
 import { toTask } from "../../gateway/params.ts";
 import { Vocabulary } from "../../worker/model/vocabulary.ts";
 import { startMidfill } from "../support/midfill.ts";
+import { scratchFile } from "../support/scratch.ts";
 import { tinyModel } from "../support/tiny-model.ts";
 import { ownWorker } from "../worker/tiny-worker.ts";
 import { TOOLS, user } from "./conversation.ts";
@@ -63,4 +64,14 @@ test("a model that can also fill in reports it at start-up, and goes on", async 
   expect(midfill.logs()).toContainEqual(
     expect.objectContaining({ level: "warn", reason: expect.stringContaining("cannot render") }),
   );
+});
+
+test("--chat-template replaces the model's own, however the file was saved", async () => {
+  const file = scratchFile(
+    "my template.jinja",
+    "\ufeff{% for message in messages %}\r\nQ: {{ message.content }}\r\n{% endfor %}A:",
+  );
+  const worker = await ownWorker(["--chat-template", file], { chatTemplate: BROKEN });
+  expect(await promptSeen(worker, { messages: [user("Hi")] })).toBe("Q: Hi\nA:");
+  await expect(ownWorker(["--chat-template", scratchFile("a.jinja", BROKEN)])).rejects.toThrow(/cannot render/);
 });

@@ -4,12 +4,11 @@ import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { LlamaContext, LlamaModel } from "node-llama-cpp";
-import { type Abilities, abilitiesOf } from "./abilities.ts";
-import type { FamilyOptions } from "./detect-family.ts";
+import { type Abilities, type AbilityOptions, abilitiesOf } from "./abilities.ts";
 import type { Engine } from "./engine.ts";
 import type { GpuMode } from "./gpu-mode.ts";
 
-export interface LoadOptions extends FamilyOptions {
+export interface LoadOptions extends AbilityOptions {
   gpu: GpuMode;
   slots: number;
   contextSize: number;
