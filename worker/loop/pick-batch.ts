@@ -23,8 +23,10 @@ export function pickBatch(running: Running[], standing: Standing): { prefill: Ru
     .sort((a, b) => a.rank - b.rank)
     .map(({ run }) => run);
   const [first] = inTurn;
-  // A chunk is long beside a decode, so it never comes twice in a row while one waits.
-  if (first && !isDecoding(first) && !(standing.prefilled && running.some(isDecoding))) return { prefill: first };
+  // A chunk is long beside a decode, so it never comes twice in a row while one waits, unless that is another's flood.
+  const isOwed = (run: Running) =>
+    isDecoding(run) && (!standing.floods(ownerOf(run)) || (first && ownerOf(run) === ownerOf(first)));
+  if (first && !isDecoding(first) && !(standing.prefilled && running.some(isOwed))) return { prefill: first };
   // Each sequence slows the whole pass, so a flood sits out while it is someone else's turn.
   const leader = inTurn.find(isDecoding);
   const joins = (run: Running) => (leader && ownerOf(run) === ownerOf(leader)) || !standing.floods(ownerOf(run));

@@ -64,10 +64,11 @@ export class Scheduler {
 
   /** Gives slots to those who wait, in their turn. */
   async admit(): Promise<void> {
-    for (const generation of this.#waiting().sort((a, b) => this.#turns.rank(a) - this.#turns.rank(b))) {
+    const rank = this.ranking();
+    for (const generation of this.#waiting().sort((a, b) => rank(a) - rank(b))) {
       const { owner } = generation.spec;
       if (generation.readers.size === 0 || this.#isSuperseded(generation) || this.#gainsByWaiting(generation)) continue;
-      if (this.idleSlots.length === 0) this.#makeRoomFor(generation);
+      if (this.idleSlots.length === 0) this.#makeRoomFor(generation, rank);
       const idle = this.idleSlots;
       if (idle.length > 0) this.#slotOf.set(generation, await this.#pool.prepare(idle, owner, generation.tokens));
     }
@@ -95,6 +96,12 @@ export class Scheduler {
     return jobs.size > this.#pool.slots.length;
   }
 
+  ranking(): (generation: Generation) => number {
+    const wanted = [...this.#wanted.keys()];
+    const flooders = [...new Set(wanted.map(({ spec }) => spec.owner))].filter((owner) => this.floods(owner));
+    return this.#turns.ranking(wanted.filter(({ spec }) => flooders.includes(spec.owner)));
+  }
+
   failAll(error: unknown): void {
     for (const generation of this.#wanted.keys()) {
       for (const reader of generation.readers) reader.fail(error);
@@ -111,7 +118,7 @@ export class Scheduler {
   }
 
   /** Pauses a lesser kind of work, or else an owner who holds more than a share, if that loses it nothing. */
-  #makeRoomFor(generation: Generation): void {
+  #makeRoomFor(generation: Generation, rank: (generation: Generation) => number): void {
     const { running } = this;
     const heldBy = ({ spec }: Generation) => running.filter((run) => run.generation.spec.owner === spec.owner).length;
     const givesWay = ({ generation: other, slot }: Running) =>
@@ -120,8 +127,8 @@ export class Scheduler {
     const paused = running
       .filter(givesWay)
       .map((run) => run.generation)
-      .filter((other) => this.#turns.rank(other) > this.#turns.rank(generation))
-      .sort((a, b) => this.#turns.rank(a) - this.#turns.rank(b))
+      .filter((other) => rank(other) > rank(generation))
+      .sort((a, b) => rank(a) - rank(b))
       .at(-1);
     if (paused) this.#slotOf.delete(paused);
   }

@@ -81,7 +81,7 @@ export class StepLoop {
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
 
     const batch = pickBatch(running, {
-      rank: (generation) => this.#turns.rank(generation),
+      rank: this.#scheduler.ranking(),
       floods: (owner) => this.#scheduler.floods(owner),
       prefilled: this.#prefilled,
     });

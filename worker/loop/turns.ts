@@ -24,10 +24,23 @@ export class Turns {
     if (handicapMs(generation) === 0) this.#keystrokeAtMs = performance.now();
   }
 
-  /** Lower goes first. Waiting lowers it, so nothing starves. */
-  rank(generation: Generation): number {
-    const usedMs = this.#usedMs.get(generation.spec.owner) ?? 0;
-    return usedMs + handicapMs(generation) + (this.#waitingSinceMs.get(generation) ?? 0);
+  /**
+   * Lower goes first. Waiting lowers it, so nothing starves. But the jobs of a `flood` wait mostly for each other, and
+   * that earns them no place ahead of anyone else's.
+   */
+  ranking(flood: Generation[]): (generation: Generation) => number {
+    const sinceMs = (generation: Generation) => this.#waitingSinceMs.get(generation) ?? 0;
+    const nowMs = performance.now();
+    const longestWaitMs = new Map<string, number>();
+    for (const generation of flood) {
+      const { owner } = generation.spec;
+      longestWaitMs.set(owner, Math.max(longestWaitMs.get(owner) ?? 0, nowMs - sinceMs(generation)));
+    }
+    return (generation) => {
+      const { owner } = generation.spec;
+      const owedMs = (this.#usedMs.get(owner) ?? 0) + (longestWaitMs.get(owner) ?? 0);
+      return owedMs + handicapMs(generation) + sinceMs(generation);
+    };
   }
 
   hasServedOthersThan(owner: string): boolean {
