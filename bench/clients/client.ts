@@ -17,8 +17,8 @@ export interface Client {
   /** How many suggestions one request asks for. */
   choices: number;
   fires: (cursor: Cursor) => boolean;
-  /** The reply's text is what would be inserted at the cursor. Only a streaming client heeds `nextKeystroke`. */
-  suggest(server: Server, editor: Editor, cursor: Cursor, nextKeystroke?: AbortSignal): Promise<Reply>;
+  /** The reply's text is what would be inserted at the cursor. */
+  suggest(server: Server, editor: Editor, cursor: Cursor, hangUp?: AbortSignal): Promise<Reply>;
   /** Present in a client that gathers chunks as the cursor moves, and sends them ahead. */
   warmUp?(server: Server, editor: Editor): Promise<unknown>;
 }

@@ -20,38 +20,47 @@ interface Plugin {
  * out: both depend on the replies, so the servers would no longer get the same requests.
  */
 function llamaPlugin({ name, choices, fields, warmUpFields, chunkTime }: Plugin): Client {
-  const infill = (server: Server, { key, index, chunks }: Editor, body: object) =>
-    ask(server, {
-      path: "/infill",
-      key,
-      body: {
-        // The plugins all send 0, which would make llama-server run a whole team through one slot.
-        id_slot: index * choices,
-        input_extra: chunks.map((chunk) => ({ ...chunk, time: chunkTime })),
-        cache_prompt: true,
-        stream: false,
-        ...body,
+  const infill = (server: Server, { key, index, chunks }: Editor, body: object, signal?: AbortSignal) =>
+    ask(
+      server,
+      {
+        path: "/infill",
+        key,
+        body: {
+          // The plugins all send 0, which would make llama-server run a whole team through one slot.
+          id_slot: index * choices,
+          input_extra: chunks.map((chunk) => ({ ...chunk, time: chunkTime })),
+          cache_prompt: true,
+          stream: false,
+          ...body,
+        },
       },
-    });
+      signal,
+    );
 
   return {
     name,
     choices,
     fires: (cursor) => windowAt(cursor).lineEnd.length <= MOST_CHARACTERS_RIGHT_OF_CURSOR,
 
-    async suggest(server, editor, cursor) {
+    async suggest(server, editor, cursor, hangUp) {
       const { above, lineStart, lineEnd, below } = windowAt(cursor, LINES_ABOVE, LINES_BELOW);
       const isBlank = (lineStart + lineEnd).trim() === "";
-      const reply = await infill(server, editor, {
-        input_prefix: above,
-        prompt: isBlank ? "" : lineStart,
-        input_suffix: `${isBlank ? "" : lineEnd}${below}\n`,
-        n_predict: 128,
-        top_k: 40,
-        samplers: ["top_k", "top_p", "infill"],
-        t_max_prompt_ms: 500,
-        ...fields(indentOf(lineStart + lineEnd).length, isBlank),
-      });
+      const reply = await infill(
+        server,
+        editor,
+        {
+          input_prefix: above,
+          prompt: isBlank ? "" : lineStart,
+          input_suffix: `${isBlank ? "" : lineEnd}${below}\n`,
+          n_predict: 128,
+          top_k: 40,
+          samplers: ["top_k", "top_p", "infill"],
+          t_max_prompt_ms: 500,
+          ...fields(indentOf(lineStart + lineEnd).length, isBlank),
+        },
+        hangUp,
+      );
       // A blank line is sent as an empty one, so the reply carries the indent.
       return isBlank && reply.text.startsWith(lineStart)
         ? { ...reply, text: reply.text.slice(lineStart.length) }

@@ -47,9 +47,9 @@ export function usageOf(answer: Answer): Usage {
 }
 
 /** Waits for a whole answer. Of several choices it keeps the first, and counts the output of all. */
-export async function ask(server: Server, call: Call): Promise<Reply> {
+export async function ask(server: Server, call: Call, signal?: AbortSignal): Promise<Reply> {
   const started = performance.now();
-  const answers = [(await json(await post(server, call))) as Answer | Answer[]].flat();
+  const answers = [(await json(await post(server, call, signal))) as Answer | Answer[]].flat();
   const ms = performance.now() - started;
   const [first = {}] = answers;
   const outputTokens = sum(answers.map((answer) => usageOf(answer).outputTokens ?? NaN));

@@ -6,7 +6,6 @@ import { afterProcesses, asArguments, startProcess, untilHealthy } from "./proce
 import type { Contender } from "./server.ts";
 
 export const CLI = "dist/cli/midfill.cjs";
-const CHAT_TOO = ["--chat-pool", "default"];
 export const entry = (name: string) => ["--import", "tsx", `bench/entries/${name}.ts`];
 
 export const workerFlags = (options: Options, slots: number, layout?: Layout) =>
@@ -39,20 +38,25 @@ interface Variant {
   name?: string;
   transport?: Transport;
   layout?: Layout;
+  /** Makes a base model chat too. */
+  chats?: boolean;
 }
 
 /** The built product. Over Redis, the process that is measured is the worker. */
 export function midfill(options: Options, variant: Variant = {}): Contender {
-  const { name = "Midfill", transport = options.transport, layout } = variant;
+  const { name = "Midfill", transport = options.transport, layout, chats } = variant;
   return {
     name,
     kind: "midfill",
     async start(slots) {
-      const flags = workerFlags(options, slots, layout);
-      if (transport === "in-process") return listen(name, [CLI, "serve", ...flags, ...CHAT_TOO]);
+      const flags = [
+        ...workerFlags(options, slots, layout),
+        ...(chats ? ["--chat-template", "bench/data/chat.jinja"] : []),
+      ];
+      if (transport === "in-process") return listen(name, [CLI, "serve", ...flags]);
       const redis = ["--redis-url", await redisUrl()];
       const pid = await startProcess(`${name} worker`, process.execPath, [CLI, "worker", ...redis, ...flags]);
-      return { ...(await listen(`${name} gateway`, [CLI, "gateway", ...redis, ...CHAT_TOO])), pid };
+      return { ...(await listen(`${name} gateway`, [CLI, "gateway", ...redis])), pid };
     },
   };
 }

@@ -1,16 +1,18 @@
+import { setMaxListeners } from "node:events";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { post, Refusal } from "../clients/http.ts";
 import { vim } from "../clients/llama-plugins.ts";
 import { sourceFiles } from "../data/source-files.ts";
 import { cycle, inGroups, inTurn, range } from "../lists.ts";
-import type { Run, Step } from "../measure/interleave.ts";
+import type { Step } from "../measure/interleave.ts";
 import * as metrics from "../measure/metrics.ts";
 import type { Options } from "../options.ts";
 import type { Server } from "../servers/server.ts";
 import { editingSession, type Turn } from "./editing-session.ts";
 import type { Workload } from "./workload.ts";
 
+export const ALONE = "alone";
 const HEAD_START_MS = 500;
 const FLOOD = { connections: 48, files: 8 };
 const CHAT = { connections: 3, characters: 2_000, tokens: 256 };
@@ -28,18 +30,20 @@ interface Crowd {
 const sessionOf = (options: Options, editor: number, index: number) =>
   editingSession(
     { ...options, sharedKey: false },
-    { source: "mixed", client: vim, stride: 1, editor, index, of: 1, requests: (options.requests ?? 80) * 2 + 1 },
+    { source: "mixed", client: vim, stride: 2, editor, index, of: 1, requests: (options.requests ?? 100) + 1 },
   );
-const suggest = (server: Server, { editor, keystroke }: Turn) => vim.suggest(server, editor, keystroke);
+const suggest = (server: Server, { editor, keystroke }: Turn, over?: AbortSignal) =>
+  vim.suggest(server, editor, keystroke, over);
 
 export function flooding(options: Options): Workload {
   const floods = range(FLOOD.files).map((file) => sessionOf(options, 1, 1 + file));
   return crowding(options, {
     description: `a key with ${FLOOD.connections} requests under way that ignores Retry-After`,
     connections: FLOOD.connections,
-    keystrokesABlock: 10,
+    keystrokesABlock: 20,
     open: (server) => inTurn(floods, (turns) => suggest(server, cycle(turns, 0))),
-    send: (server, connection, turn) => suggest(server, cycle(cycle(floods, connection), connection + turn)),
+    send: (server, connection, turn, over) =>
+      suggest(server, cycle(cycle(floods, connection), connection + turn), over),
   });
 }
 
@@ -49,24 +53,26 @@ export function chatting(options: Options): Workload {
   return crowding(options, {
     description: `${CHAT.connections} chats on the same worker, each a new question about ${CHAT.characters} characters of code`,
     connections: CHAT.connections,
-    keystrokesABlock: 40,
+    keystrokesABlock: 50,
     async send(server, connection, _turn, over) {
       const content = `Question ${chats}. Explain this:\n${cycle(files, chats++).text.slice(0, CHAT.characters)}`;
       const body = { messages: [{ role: "user", content }], max_tokens: CHAT.tokens, ignore_eos: true };
-      await json(await post(server, { path: "/v1/chat/completions", key: `chat-${connection}`, body }, over));
+      // A chat that is refused would leave the typist alone, and the row would prove nothing.
+      const call = { path: "/v1/chat/completions", key: `chat-${connection}`, body };
+      await json(await post(server, call, over).catch(({ message }: Error) => Promise.reject(new Error(message))));
     },
   });
 }
 
-/** One editor types, by turns alone and beside a crowd. */
+/** One editor types the same on each server. All but the one named `ALONE` also get the crowd. */
 function crowding(options: Options, crowd: Crowd): Workload {
   const typist = sessionOf(options, 0, 0);
   const outcomes = { answered: 0, refused: 0 };
 
-  const type = (server: Server, turns: Turn[], label: string) =>
+  const type = (server: Server, turns: Turn[]) =>
     inTurn(turns, async (turn) => {
       await sleep(options.pauseMs);
-      return { ...(await suggest(server, turn)), label };
+      return suggest(server, turn);
     });
 
   async function keepSending(server: Server, connection: number, over: AbortSignal): Promise<void> {
@@ -83,44 +89,34 @@ function crowding(options: Options, crowd: Crowd): Workload {
 
   async function typeCrowded(server: Server, turns: Turn[]) {
     const over = new AbortController();
-    const typed = sleep(HEAD_START_MS).then(() => type(server, turns, "crowded"));
+    setMaxListeners(0, over.signal);
+    const typed = sleep(HEAD_START_MS).then(() => type(server, turns));
     const others = range(crowd.connections).map((connection) => keepSending(server, connection, over.signal));
     const [samples] = await Promise.all([typed.finally(() => over.abort()), ...others]);
     return samples;
   }
 
-  // Short blocks, in the order ABBA, so that both sides get the same mix of lines.
   const blocks = inGroups(typist.slice(1), crowd.keystrokesABlock).map(
-    (turns, index): Step => ({
-      run: (server) => ([0, 3].includes(index % 4) ? type(server, turns, "alone") : typeCrowded(server, turns)),
-    }),
+    (turns): Step => ({ run: (server) => (server.name === ALONE ? type : typeCrowded)(server, turns) }),
   );
   const opening: Step = {
     opening: true,
     async run(server) {
-      await crowd.open?.(server);
+      if (server.name !== ALONE) await crowd.open?.(server);
       return [await suggest(server, cycle(typist, 0))];
     },
   };
-  const p90 = (run: Run, label: string) => metrics.latency(90, label).of(run);
   return {
     description: `One ${vim.name}, alone and beside ${crowd.description}`,
     slots: 4,
     steps: [opening, ...blocks],
     metrics: [
-      { name: "p90 crowded over p90 alone", of: (run) => p90(run, "crowded") / p90(run, "alone") },
-      ...[90, 50].flatMap((percent) => ["alone", "crowded"].map((label) => metrics.latency(percent, label))),
-      ...["alone", "crowded"].map(
-        (label): metrics.Metric => ({
-          name: `${label} p50 outside the engine, ms`,
-          of: (run) =>
-            metrics
-              .addedLatency(50)
-              .of({ ...run, blocks: run.blocks.filter(({ samples }) => samples[0]?.label === label) }),
-        }),
-      ),
-      { name: "of the crowd, answered", of: () => outcomes.answered },
-      { name: "of the crowd, refused", of: () => outcomes.refused },
+      metrics.latency(90),
+      metrics.latency(50),
+      metrics.meanLatency,
+      metrics.addedLatency(50),
+      { name: "of the crowd, answered", of: ({ name }) => (name === ALONE ? 0 : outcomes.answered) },
+      { name: "of the crowd, refused", of: ({ name }) => (name === ALONE ? 0 : outcomes.refused) },
     ],
   };
 }
