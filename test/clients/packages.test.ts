@@ -64,7 +64,7 @@ describe("ollama", () => {
   });
 
   test("learns which field is at fault", async () => {
-    await expect(ollama.generate({ ...request, format: "json" })).rejects.toThrow("Field 'format'");
+    await expect(ollama.generate({ ...request, system: "Be brief." })).rejects.toThrow("Field 'system'");
   });
 });
 

@@ -173,8 +173,8 @@ describe.skipIf(redisMissing)("a fleet", () => {
       const body = JSON.stringify({ input_prefix: `x${Math.random()}`, input_suffix: "", ...fields });
       const headers = { "x-api-key": `editor ${editor}` };
       const response = await fetch(`${gateway.url}/infill`, { method: "POST", headers, body });
-      const { model, prompt = "" } = (await response.json()) as Record<string, string>;
-      return `${response.status} ${model} ${/<\|?fim_prefix\|?>/.exec(prompt)?.[0]}`;
+      const { model, prompt = "", error } = await response.json();
+      return `${response.status} ${model ?? error.message} ${/<\|?fim_prefix\|?>/.exec(prompt)?.[0]}`;
     };
     // Another family, whose markers the first model does not have.
     const other = { markers: "codeqwen", seed: 2 } as const;
