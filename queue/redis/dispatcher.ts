@@ -64,7 +64,10 @@ export class RedisDispatcher implements Dispatcher {
       gone: (worker) => {
         this.#interrupt((pending) => pending.worker === worker);
         this.#affinity.forget(worker);
-        void this.#tickets.discard(queues.own(worker));
+        // A worker that only lost Redis is back with the same heartbeat, and its new tickets must not be swept away.
+        queueMicrotask(() => {
+          if (!this.#roster.serving.some(({ id }) => id === worker)) void this.#tickets.discard(queues.own(worker));
+        });
       },
       retired: (fingerprint) => void this.#tickets.discard(queues.shared(fingerprint)),
     });

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Midfill, startMidfill } from "../support/midfill.ts";
@@ -36,9 +36,11 @@ describe.skipIf(redisMissing)("a gateway", () => {
   test("loads neither the engine nor the worker", async () => {
     const redis = await startRedis();
     onTestFinished(redis.stop);
-    const gateway = await startMidfill("gateway", ["--redis-url", redis.url], { NODE_DEBUG: "esm" });
+    const folder = scratchFolder();
+    const gateway = await startMidfill("gateway", ["--redis-url", redis.url], { NODE_V8_COVERAGE: folder });
     await gateway.stop();
-    const modules = [...new Set(gateway.stderr.match(/file:\/\/[^\s'"?]+/g))];
+    const reports = readdirSync(folder).map((file) => JSON.parse(readFileSync(join(folder, file), "utf8")));
+    const modules = reports.flatMap(({ result }) => result.map(({ url }) => url));
     expect(modules).toContainEqual(expect.stringMatching(/gateway\/complete\.ts$/));
     expect(modules.filter((path) => /node-llama-cpp|\/worker\/worker\.ts/.test(path))).toEqual([]);
   });

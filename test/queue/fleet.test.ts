@@ -219,6 +219,23 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     expect(await submit(gateway, jobOf("lost")).ending).toBe("done");
   });
 
+  test("leaves the queue of a worker that is back from an outage, and sweeps that of one that is gone", async () => {
+    const [gateway, worker] = await Promise.all([connectGateway(url), openLink()]);
+    const beat = () => void worker.broadcast(channels.workers, { ...HEARTBEAT, outages: worker.outages });
+    worker.on("pulse", beat);
+    await untilWorkers(gateway, 1);
+    await worker.receive(() => {});
+    const before = submit(gateway, jobOf("before"));
+    const ownKeys = () => worker.commands.keys(`*${worker.id}:*`);
+    await expect.poll(ownKeys).not.toEqual([]);
+    worker.outages++;
+    expect(await before.ending).toBeInstanceOf(Interrupted);
+    await once(worker, "pulse");
+    expect(await ownKeys()).not.toEqual([]);
+    worker.off("pulse", beat);
+    await expect.poll(ownKeys).toEqual([]);
+  });
+
   test("lists a pool at zero for days, and then forgets its card and its queue", async () => {
     const link = await openLink();
     const retired = { ...CARD, fingerprint: "retired", pool: "old" };
