@@ -6,8 +6,6 @@ export const ALL_LEVERS = {
   typeThrough: true,
   /** Keep the caches of more editors and places than there are slots. */
   parking: true,
-  /** Check guessed tokens in the same pass as the next one. */
-  drafts: true,
   /** End a suggestion where it repeats itself or the code below. */
   cleanEndings: true,
 };

@@ -4,7 +4,6 @@ import type { Layout, ModelCard } from "../queue/model-card.ts";
 import type { Consumer } from "../queue/transport.ts";
 import { JobRunner } from "./job-runner.ts";
 import { ALL_LEVERS, type Levers } from "./levers.ts";
-import { Drafter } from "./loop/drafter.ts";
 import { Pace } from "./loop/pace.ts";
 import { StepLoop } from "./loop/step-loop.ts";
 import type { AbilityOptions } from "./model/abilities.ts";
@@ -90,8 +89,7 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
   const checkpoints = { max: MAX_CHECKPOINTS, interval: false } as const;
   const slots = Array.from({ length: slotCount }, (_, id) => new Slot(id, context.getSequence({ checkpoints })));
   const parking = levers.parking ? Parking.open(settings.cacheMb * 2 ** 20, log) : undefined;
-  const drafter = levers.drafts ? new Drafter() : undefined;
-  const loop = new StepLoop(new SlotPool(slots, parking), new Pace(context.batchSize), drafter, log);
+  const loop = new StepLoop(new SlotPool(slots, parking), new Pace(context.batchSize), log);
   const fitter = new PromptFitter(vocabulary, budget);
   const runner = new JobRunner({ card, vocabulary, biases: new Biases(model, vocabulary), fitter, loop, levers, log });
 

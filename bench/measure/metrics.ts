@@ -70,11 +70,15 @@ export const exactMatch = share("exact match, %", ({ text, expected = "" }) => t
 export const startsRight = share("starts with the solution, %", ({ text, expected = "" }) =>
   text.startsWith(expected.trimEnd()),
 );
-export const matchingCharacters = scored("characters that match", ({ text, expected = "" }) => {
+
+function matchingStart({ text, expected = "" }: Sample): string {
   let length = 0;
   while (length < expected.length && text[length] === expected[length]) length++;
-  return length;
-});
+  return expected.slice(0, length);
+}
+export const matchingCharacters = scored("characters that match", (sample) => matchingStart(sample).length);
+/** Gives nothing for the indent of a wrong line. */
+export const matchingCode = scored("of them, not blanks", (sample) => matchingStart(sample).replace(/\s/g, "").length);
 
 /** A stream that was hung up on may report nothing, so these are means over the replies that do. */
 const reported = (name: string, field: keyof Usage): Metric => ({

@@ -3,7 +3,7 @@ import { ask } from "../clients/reply.ts";
 import { windowAt } from "../data/cursor.ts";
 import { type Problem, type ProblemSet, readProblems } from "../data/humaneval.ts";
 import { inGroups, inTurn } from "../lists.ts";
-import { exactMatch, matchingCharacters, startsRight, WORK_DONE } from "../measure/metrics.ts";
+import { exactMatch, matchingCharacters, matchingCode, startsRight, WORK_DONE } from "../measure/metrics.ts";
 import { Random } from "../measure/random.ts";
 import type { Options } from "../options.ts";
 import type { Server } from "../servers/server.ts";
@@ -60,6 +60,6 @@ export function infilling(options: Options, { set, insideWord, openAi }: Infilli
           expected: problem.canonical_solution,
         })),
     })),
-    metrics: [exactMatch, startsRight, matchingCharacters, ...WORK_DONE],
+    metrics: [exactMatch, startsRight, matchingCharacters, matchingCode, ...WORK_DONE],
   };
 }

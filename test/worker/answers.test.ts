@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Sampler } from "../../worker/sampling/sampler.ts";
 import { ask, sharedWorker, tokenize, watchEngine } from "./tiny-worker.ts";
 
-const worker = await sharedWorker([], {}, { drafts: false });
+const worker = await sharedWorker();
 const prefix = 'a = "🎉🎉';
 
 /** Makes the model write `output`, and then end. No real one would on demand. */

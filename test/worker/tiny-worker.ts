@@ -125,7 +125,7 @@ export function watchEngine(onEvaluation?: () => void) {
     steps.at(-1)?.push({ slot: this.id, tokens: input.tokens });
     onEvaluation?.();
     try {
-      return (await evaluate.value?.call(this, input)) ?? [];
+      return await evaluate.value?.call(this, input);
     } finally {
       inFlight--;
     }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { code, codeLines } from "./code.ts";
-import { ask, askAll, newOwner, ownWorker, sharedWorker, startEndless, watchEngine } from "./tiny-worker.ts";
+import { ask, askAll, newOwner, sharedWorker, startEndless, watchEngine } from "./tiny-worker.ts";
 
 const worker = await sharedWorker(["--prefix-tokens", "256", "--suffix-tokens", "128"]);
 const above = code(40);
@@ -176,16 +176,4 @@ describe("a request for no tokens", () => {
     await warmUp();
     expect((await type("aZ", { files })).computedTokens).toBeLessThanOrEqual(FEW_TOKENS);
   });
-});
-
-test("drafts save steps, and change no output", async () => {
-  const undrafted = await ownWorker(["--context-size", "512"], {}, { drafts: false });
-  const drafted = await ownWorker(["--context-size", "512"]);
-  // With only two tokens to choose from, the output repeats itself in part: some drafts are right and some wrong.
-  const request = { plain: "ABBABAAB", maxTokens: 48, sampling: { logitBias: favour("AB"), temperature: 3, seed: 1 } };
-  const expected = await ask(undrafted, request);
-  const engine = watchEngine();
-  expect((await ask(drafted, request)).text).toBe(expected.text);
-  expect(engine.steps.length).toBeLessThan(48);
-  expect(engine.tokens().length).toBeGreaterThan(8 + 48);
 });

@@ -70,10 +70,6 @@ export class Generation {
     return Math.max(...Array.from(this.readers, (reader) => reader.arrival));
   }
 
-  get drawn(): Token[] {
-    return this.tokens.slice(this.spec.prompt.tokens.length);
-  }
-
   get roomTokens(): number {
     return this.spec.contextTokens - 1 - this.tokens.length;
   }
@@ -84,21 +80,13 @@ export class Generation {
     reader.advance();
   }
 
-  /** The tokens from `start` to `end`. If those are the last, it asks what follows them, and each token of `draft`. */
-  input(start: number, end: number, draft: Token[]): Input {
-    const { sampler, sampling, prompt, vocabulary, warmUp } = this.spec;
-    const tokens = [...this.tokens.slice(start, end), ...draft];
-    if (warmUp || end < this.tokens.length) return { tokens, questions: [] };
-    const questions = Array.from({ length: draft.length + 1 }, (_, accepted) => {
-      const drafted = draft.slice(0, accepted);
-      const from = Math.max(
-        end + accepted - sampling.penaltyTokens,
-        sampling.penalisePrompt ? 0 : prompt.tokens.length,
-      );
-      const stem = this.#stem.slice(vocabulary.bytesOf(drafted).length);
-      return sampler.ask(stem, () => [...this.tokens, ...drafted].slice(from), this.#mask);
-    });
-    return { tokens, questions };
+  /** The tokens from `start` to `end`. If those are the last, it asks what follows them. */
+  input(start: number, end: number): Input {
+    const { sampler, sampling, prompt, warmUp } = this.spec;
+    const tokens = this.tokens.slice(start, end);
+    if (warmUp || end < this.tokens.length) return { tokens };
+    const from = Math.max(end - sampling.penaltyTokens, sampling.penalisePrompt ? 0 : prompt.tokens.length);
+    return { tokens, question: sampler.ask(this.#stem, () => this.tokens.slice(from), this.#mask) };
   }
 
   /** Draws the next token, and lets the readers have it. */

@@ -2,7 +2,6 @@ import type { Logger } from "pino";
 import { JobError } from "../../queue/job.ts";
 import { RETENTION_MS } from "../retention.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
-import type { Drafter } from "./drafter.ts";
 import type { Generation } from "./generation.ts";
 import type { Pace } from "./pace.ts";
 import { isDecoding, MAX_DECODE_TOKENS, pendingTokens, pickBatch } from "./pick-batch.ts";
@@ -20,7 +19,6 @@ export class StepLoop {
   readonly #turns = new Turns();
   readonly #watchdog = new Watchdog();
   readonly #pace: Pace;
-  readonly #drafter: Drafter | undefined;
   readonly #log: Logger;
   readonly #stopped: Promise<void>;
   readonly #expiryTimer = setInterval(() => this.#wake(), RETENTION_MS / 10).unref();
@@ -29,11 +27,10 @@ export class StepLoop {
   #prefilled = false;
   #splitSteps = 0;
 
-  constructor(pool: SlotPool, pace: Pace, drafter: Drafter | undefined, log: Logger) {
+  constructor(pool: SlotPool, pace: Pace, log: Logger) {
     this.#pool = pool;
     this.#scheduler = new Scheduler(pool, this.#turns);
     this.#pace = pace;
-    this.#drafter = drafter;
     this.#log = log;
     this.#stopped = this.#run();
   }
@@ -99,16 +96,12 @@ export class StepLoop {
     const floods = this.#scheduler.floods(owner) && this.#turns.hasServedOthersThan(owner);
     const crowdsOthers = floods || (prompt.lead === undefined && !warmUp && this.#turns.someoneIsTyping);
     const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), crowdsOthers);
-    this.#pace.recordChunk(await this.#evaluate(run, chunkTokens, false), performance.now() - startMs);
+    this.#pace.recordChunk(await this.#evaluate(run, chunkTokens), performance.now() - startMs);
   }
 
   async #decode(batch: Running[]): Promise<void> {
-    const startMs = performance.now();
-    // Sequences of unequal length take passes of their own, so only a lone one has room for a draft.
-    const alone = batch.length === 1;
-    const evaluations = batch.map((run) => this.#evaluate(run, MAX_DECODE_TOKENS, alone));
-    const [tokens] = await Promise.all(evaluations).finally(() => Promise.allSettled(evaluations));
-    if (alone && tokens) this.#pace.recordLoneStep(tokens, performance.now() - startMs);
+    const evaluations = batch.map((run) => this.#evaluate(run, MAX_DECODE_TOKENS));
+    await Promise.all(evaluations).finally(() => Promise.allSettled(evaluations));
   }
 
   /** A keystroke may be over in a step or two, so its cache is moved only once the batch has stayed split. */
@@ -123,30 +116,23 @@ export class StepLoop {
   }
 
   /** Feeds the slot up to `maxTokens`, and draws if that completes its input. Returns how many tokens it evaluated. */
-  async #evaluate({ generation, slot }: Running, maxTokens: number, mayDraft: boolean): Promise<number> {
+  async #evaluate({ generation, slot }: Running, maxTokens: number): Promise<number> {
     const { prompt } = generation.spec;
     const start = slot.tokens.length;
     const known = generation.tokens.length;
     const checkpoint = slot.rewinds ? undefined : prompt.stableLengths.find((length) => length > start);
     const end = Math.min(known, start + maxTokens, checkpoint ?? known);
-    const drafts = mayDraft && slot.rewinds && end === known && !generation.spec.warmUp && !generation.spec.mask;
-    const draft = drafts ? this.#drafter?.draft(generation, this.#pace.extraTokenCost) : undefined;
-    const guesses = draft?.tokens ?? [];
 
-    const input = generation.input(start, end, guesses);
     const startMs = performance.now();
-    const predictions = await slot.evaluate(input);
+    const prediction = await slot.evaluate(generation.input(start, end));
     if (end === checkpoint) await slot.takeCheckpoint();
     const computedTokens = Math.max(0, Math.min(end, prompt.tokens.length) - start);
     for (const reader of generation.readers) reader.countComputed(computedTokens, startMs);
 
-    for (const [index, prediction] of predictions.entries()) {
-      if (generation.ended) break;
+    if (prediction && !generation.ended) {
       for (const twin of [generation, ...this.#scheduler.twinsOf(generation)]) twin.advance(prediction);
-      if (generation.tokens[known + index] !== guesses[index]) break;
     }
-    draft?.learn(generation.tokens.slice(known));
-    return input.tokens.length;
+    return end - start;
   }
 
   /** After a failed step no cache can be trusted. */

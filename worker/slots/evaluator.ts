@@ -14,10 +14,10 @@ export interface Prediction {
   probabilities?: Map<Token, number>;
 }
 
-/** Tokens to append. The questions are about what follows each of the last ones. */
+/** Tokens to append. The question is about what follows them. */
 export interface Input {
   tokens: Token[];
-  questions: Question[];
+  question?: Question;
 }
 
 /** The engine's sampler holds a token, a logit and a probability for each entry of the vocabulary. */
@@ -37,10 +37,11 @@ export class Evaluator {
     this.#samplerBytes = sequence.model.fileInfo.metadata.tokenizer.ggml.tokens.length * SAMPLER_BYTES_PER_TOKEN;
   }
 
-  /** One prediction for each question. */
-  async evaluate(input: Input): Promise<Prediction[]> {
-    const [question, another] = input.questions;
-    return question && !another ? [await this.#step(input.tokens, question)] : this.#evaluateOnce(input);
+  async evaluate({ tokens, question }: Input): Promise<Prediction | undefined> {
+    if (question) return this.#step(tokens, question);
+    this.#countSampler();
+    await this.#sequence.controlledEvaluate(tokens, this.#order);
+    return undefined;
   }
 
   /** Lets go of the generator, and so of the tokens that it holds. */
@@ -73,23 +74,6 @@ export class Evaluator {
     return value;
   }
 
-  async #evaluateOnce({ tokens, questions }: Input): Promise<Prediction[]> {
-    const firstAsked = tokens.length - questions.length;
-    const items = tokens.map((token, index) => {
-      const question = questions[index - firstAsked];
-      if (!question) return token;
-      const generateNext = {
-        token: true,
-        probabilities: question.topK !== undefined,
-        options: optionsFor(question),
-      };
-      return [token, { generateNext }] satisfies [Token, object];
-    });
-    this.#countSampler();
-    const outputs = await this.#sequence.controlledEvaluate(items, this.#order);
-    return questions.map((_, index) => outputs[firstAsked + index]?.next ?? {});
-  }
-
   /**
    * The garbage collector cannot see how large a used sampler is, and lets a gigabyte of them pile up.
    * An untouched buffer of the same size makes it collect in time.
@@ -100,8 +84,7 @@ export class Evaluator {
 }
 
 /** The engine reads the bias and the penalised tokens anew at each step, from `current`. */
-function optionsFor(first: Question, current = () => first) {
-  const { topK, penalties } = first;
+function optionsFor({ topK, penalties }: Question, current: () => Question) {
   return {
     ...(topK !== undefined && { temperature: 1, topP: 1, topK }),
     repeatPenalty: penalties && { ...penalties, punishTokens: () => current().penalised },

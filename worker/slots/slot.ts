@@ -38,10 +38,10 @@ export class Slot implements CachedTokens {
     this.usedAtMs = performance.now();
   }
 
-  async evaluate(input: Input): Promise<Prediction[]> {
-    const predictions = await this.#evaluator.evaluate(input);
+  async evaluate(input: Input): Promise<Prediction | undefined> {
+    const prediction = await this.#evaluator.evaluate(input);
     this.tokens = this.#sequence.contextTokens;
-    return predictions;
+    return prediction;
   }
 
   async takeCheckpoint(): Promise<void> {
