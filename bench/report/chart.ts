@@ -2,8 +2,8 @@ import { range } from "../lists.ts";
 import type { SavedResult } from "./results.ts";
 import { rounded } from "./table.ts";
 
-const WIDTH = 900;
-const PLOT = { left: 470, right: 830, top: 70 };
+const WIDTH = 1020;
+const PLOT = { left: 590, right: 950, top: 70 };
 const ROW_HEIGHT = 40;
 
 const text = (x: number, y: number, content: string, attributes = "") =>
