@@ -151,6 +151,8 @@ export class Link extends EventEmitter {
     // A frozen server, or one behind a dead route, never closes the connection itself.
     for (const client of [this.commands, this.#subscriber]) {
       if (client.status === "ready" || client.status === "connect") client.disconnect(true);
+      // ioredis gives up for good when a look-up through Sentinel is cut short.
+      else if (client.status === "end") client.connect().catch(() => {});
     }
     this.#lose();
   }

@@ -236,6 +236,13 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     await expect.poll(ownKeys).toEqual([]);
   });
 
+  test("connects again even after the client has given up", async () => {
+    const link = await openLink();
+    link.commands.disconnect();
+    await once(link, "restored");
+    expect(await link.commands.ping()).toBe("PONG");
+  });
+
   test("lists a pool at zero for days, and then forgets its card and its queue", async () => {
     const link = await openLink();
     const retired = { ...CARD, fingerprint: "retired", pool: "old" };
