@@ -12,8 +12,6 @@ export default defineConfig({
           exclude: ["test/model/**", "test/deploy/**"],
           env: { MIDFILL_THREADS: "1" },
           maxWorkers: 2,
-          // Routing goes by heartbeats and real timers, which a stall of a busy machine can upset.
-          retry: 2,
           testTimeout: 60_000,
           hookTimeout: 120_000,
           expect: { poll: { timeout: 20_000 } },

@@ -95,7 +95,7 @@ export class RedisConsumer {
     this.#intake.wake();
   }
 
-  #announce(withTemplate = true): Promise<boolean> {
+  #announce(withTemplate = true): Promise<unknown> {
     const card = withTemplate ? this.#consumer.card : { ...this.#consumer.card, chat: undefined };
     const { capacity, busySlots = 0 } = this.#consumer;
     this.#warmMarks.purgeStale();
@@ -106,8 +106,9 @@ export class RedisConsumer {
   }
 
   #answerRollCall(gateway: string): void {
-    this.#send(gateway, { type: "warm", marks: [...this.#warmMarks.keys()] });
+    // The heartbeat goes first, since the gateway waits only for the marks.
     void this.#announce();
+    this.#send(gateway, { type: "warm", marks: [...this.#warmMarks.keys()] });
   }
 
   #claim(id: string, ticket: Ticket, queue: string): void {

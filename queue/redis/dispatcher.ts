@@ -3,23 +3,20 @@ import { once } from "node:events";
 import type { Logger } from "pino";
 import { Admission, type Admitted, DEFAULT_DEADLINES, type Deadlines } from "../admission.ts";
 import { JOB_FORMAT, JobError } from "../job.ts";
-import {
-  type Dispatcher,
-  Interrupted,
-  type KnownModel,
-  type KnownWorker,
-  type RunJob,
-  type WindowCount,
-} from "../transport.ts";
+import { type Dispatcher, Interrupted, type KnownModel, type RunJob, type WindowCount } from "../transport.ts";
 import { Affinity, type Placement } from "./affinity.ts";
 import { Link } from "./link.ts";
-import { Presence } from "./presence.ts";
+import { MAX_SILENT_PULSES, Presence } from "./presence.ts";
 import { channels, type GatewayHeartbeat, queues, type ToGateway, type ToWorker } from "./protocol.ts";
-import { Roster } from "./roster.ts";
+import { type Member, Roster } from "./roster.ts";
 import { Tickets } from "./tickets.ts";
 
 /** A cold start costs more than this, so a job waits as long for its warm worker before any other may take it. */
 const WARM_WAIT_MS = 100;
+
+export interface Waits extends Deadlines {
+  warmWaitMs?: number;
+}
 
 interface Pending extends Admitted {
   /** The warm worker, until one has claimed the job. */
@@ -42,22 +39,24 @@ export class RedisDispatcher implements Dispatcher {
   readonly #affinity = new Affinity((placement) => void this.#link.broadcast(channels.placements, placement));
   readonly #pending = new Map<string, Pending>();
   readonly #listeners: ((news: unknown) => void)[] = [];
+  readonly #warmWaitMs: number;
+  #rollCallAnswers = 0;
 
-  static async connect(url: string, log: Logger, deadlines = DEFAULT_DEADLINES): Promise<RedisDispatcher> {
+  static async connect(url: string, log: Logger, waits: Waits = DEFAULT_DEADLINES): Promise<RedisDispatcher> {
     const link = await Link.open(url, log);
-    const self = new RedisDispatcher(link, log, deadlines);
+    const self = new RedisDispatcher(link, log, waits);
     await link.receive((message: ToGateway, worker) => self.#hear(worker, message));
     await link.listen(channels.placements, (placement: Placement) => self.#affinity.learn(placement));
     await link.listen(channels.news, (news) => self.#listeners.forEach((listener) => listener(news)));
     await self.#exchangeHeartbeats();
     await self.#roster.join();
-    // By the next pulse, the workers have answered.
-    if (await link.broadcast(channels.rollCall, null)) await once(link, "pulse");
+    await self.#callRoll();
     return self;
   }
 
-  private constructor(link: Link, log: Logger, deadlines: Deadlines) {
+  private constructor(link: Link, log: Logger, { warmWaitMs = WARM_WAIT_MS, ...deadlines }: Waits) {
     this.#link = link;
+    this.#warmWaitMs = warmWaitMs;
     this.#tickets = new Tickets(link);
     this.#roster = new Roster(link, log, {
       draining: (worker) => this.#interrupt((pending) => pending.worker === worker && !pending.claimed),
@@ -66,7 +65,7 @@ export class RedisDispatcher implements Dispatcher {
         this.#affinity.forget(worker);
         // A worker that only lost Redis is back with the same heartbeat, and its new tickets must not be swept away.
         queueMicrotask(() => {
-          if (!this.#roster.serving.some(({ id }) => id === worker)) void this.#tickets.discard(queues.own(worker));
+          if (!this.#roster.has(worker)) void this.#tickets.discard(queues.own(worker));
         });
       },
       retired: (fingerprint) => void this.#tickets.discard(queues.shared(fingerprint)),
@@ -87,7 +86,7 @@ export class RedisDispatcher implements Dispatcher {
     return this.#roster.models();
   }
 
-  workers(): KnownWorker[] {
+  workers(): Member[] {
     return this.#roster.serving;
   }
 
@@ -117,6 +116,14 @@ export class RedisDispatcher implements Dispatcher {
     this.#link.close();
   }
 
+  /** Waits for every worker's answer, or until one that is silent would count as gone. */
+  async #callRoll(): Promise<void> {
+    const workers = (await this.#link.broadcast(channels.rollCall, null)) ?? 0;
+    for (let pulses = 0; this.#rollCallAnswers < workers && pulses <= MAX_SILENT_PULSES; pulses++) {
+      await once(this.#link, "pulse");
+    }
+  }
+
   #exchangeHeartbeats(): Promise<void> {
     const link = this.#link;
     const { priorities } = this.#admission;
@@ -142,7 +149,7 @@ export class RedisDispatcher implements Dispatcher {
     const id = randomUUID();
     const shared = queues.shared(fingerprint);
     const spill = () => this.#offer(id, shared, () => void this.#link.broadcast(channels.wake(shared), null));
-    const spillTimer = setTimeout(() => void spill(), WARM_WAIT_MS);
+    const spillTimer = setTimeout(() => void spill(), this.#warmWaitMs);
     try {
       await new Promise<void>((resolve, reject) => {
         this.#pending.set(id, { ...admitted, worker, claimed: false, queues: new Set(), resolve, reject });
@@ -170,7 +177,10 @@ export class RedisDispatcher implements Dispatcher {
   }
 
   #hear(worker: string, message: ToGateway): void {
-    if (message.type === "warm") return this.#affinity.learn({ worker, marks: message.marks, newcomer: false });
+    if (message.type === "warm") {
+      this.#rollCallAnswers++;
+      return this.#affinity.learn({ worker, marks: message.marks, newcomer: false });
+    }
     if (message.type === "claim") return this.#handOver(worker, message);
     const pending = this.#pending.get(message.id);
     // A warm worker that lost the race for the job may have begun to answer.

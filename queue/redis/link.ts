@@ -24,6 +24,8 @@ const CLIENT_OPTIONS: RedisOptions = {
   maxRetriesPerRequest: 0,
 };
 
+/** How many processes a message reached. Unknown if this link is lost, which says nothing about them. */
+type Hearers = number | undefined;
 type Listener = (message: never, sender: string) => void;
 
 /**
@@ -40,7 +42,7 @@ export class Link extends EventEmitter {
   readonly #log: Logger;
   readonly #seal = new Seal();
   readonly #listeners = new Map<string, Listener>();
-  readonly #outboxes = new Map<string, { messages: unknown[]; heard: Promise<boolean> }>();
+  readonly #outboxes = new Map<string, { messages: unknown[]; hearers: Promise<Hearers> }>();
   readonly #ticker = setInterval(() => this.#tick(), PULSE_MS);
   #silentTicks = 0;
 
@@ -100,13 +102,13 @@ export class Link extends EventEmitter {
   }
 
   /** In the clear, so never for source text. */
-  broadcast(channel: string, message: unknown): Promise<boolean> {
+  broadcast(channel: string, message: unknown): Promise<Hearers> {
     return this.#post(channel, message, (text) => Buffer.from(text));
   }
 
   /** Resolves to false if the recipient has gone. */
-  send(recipient: string, message: unknown): Promise<boolean> {
-    return this.#post(inbox(recipient), message, (text) => this.#seal.close(recipient, text));
+  async send(recipient: string, message: unknown): Promise<boolean> {
+    return (await this.#post(inbox(recipient), message, (text) => this.#seal.close(recipient, text))) !== 0;
   }
 
   close(): void {
@@ -117,19 +119,18 @@ export class Link extends EventEmitter {
   }
 
   /** What is posted to one channel in one go travels as one message. */
-  #post(channel: string, message: unknown, encode: (text: string) => Buffer): Promise<boolean> {
+  #post(channel: string, message: unknown, encode: (text: string) => Buffer): Promise<Hearers> {
     const flushSoon = async (messages: unknown[]) => {
       await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
       this.#outboxes.delete(channel);
       const payload = Buffer.concat([Buffer.from(this.id), encode(JSON.stringify(messages))]);
-      // A failure says nothing about the recipient: it is this link that is lost.
-      return (await this.commands.publish(this.key(channel), payload).catch(() => undefined)) !== 0;
+      return this.commands.publish(this.key(channel), payload).catch(() => undefined);
     };
     const messages: unknown[] = [];
-    const outbox = this.#outboxes.get(channel) ?? { messages, heard: flushSoon(messages) };
+    const outbox = this.#outboxes.get(channel) ?? { messages, hearers: flushSoon(messages) };
     this.#outboxes.set(channel, outbox);
     outbox.messages.push(message);
-    return outbox.heard;
+    return outbox.hearers;
   }
 
   #hear(channel: string, payload: Buffer): void {

@@ -2,7 +2,7 @@ import type { Link } from "./link.ts";
 import type { Heartbeat } from "./protocol.ts";
 
 /** Of this process's own pulses, which come back only while Redis works: its outages count against nobody. */
-const MAX_SILENT_PULSES = 6;
+export const MAX_SILENT_PULSES = 6;
 
 /** Watches other processes' heartbeats, and tells when one has died, frozen or lost Redis. */
 export class Presence {

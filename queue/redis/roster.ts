@@ -39,6 +39,8 @@ export class Roster {
       if (this.#serving.delete(worker)) log.warn({ worker }, "lost a worker");
       departures.gone(worker);
     });
+    // A worker that shared this outage has yet to tell of it, and that would interrupt the jobs sent to it meanwhile.
+    link.on("lost", () => this.#serving.clear());
   }
 
   async join(): Promise<void> {
@@ -50,6 +52,11 @@ export class Roster {
   /** The workers that take jobs. */
   get serving(): Member[] {
     return this.#link.connected ? [...this.#serving.values()] : [];
+  }
+
+  /** It holds as soon as the worker is heard, which may be before this link is restored. */
+  has(worker: string): boolean {
+    return this.#serving.has(worker);
   }
 
   models(): KnownModel[] {

@@ -44,6 +44,7 @@ export async function complete(gateway: Midfill, completion: Completion) {
 export type Answer = Awaited<ReturnType<typeof complete>>;
 
 const POLLING = { interval: 20, timeout: 20_000 };
+const LOYAL_GATEWAY = { NODE_OPTIONS: "--import tsx --import ./test/fleet/loyal-gateway.ts" };
 const isAlive = ({ process }: Child) => process.exitCode === null && process.signalCode === null;
 
 /** Real processes on a real Redis. The tests share them, since starting one takes longer than most tests. */
@@ -71,7 +72,9 @@ export class Fleet {
     await Promise.all([
       ...missing(counts.workers - this.workers.length, () => this.startWorker()),
       ...missing(counts.gateways - this.#gateways.filter(isAlive).length, async () =>
-        this.#gateways.push(await startMidfill("gateway", [...this.#commonFlags, "--max-tokens", "4000"])),
+        this.#gateways.push(
+          await startMidfill("gateway", [...this.#commonFlags, "--max-tokens", "4000"], LOYAL_GATEWAY),
+        ),
       ),
     ]);
     const gateways = this.#gateways.filter(isAlive);

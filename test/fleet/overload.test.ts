@@ -7,9 +7,15 @@ import { ask, begin, instant, openGateway, statusOf } from "../access/gateway.ts
 import { jobOf, Puppet, submit, textEvent } from "../queue/puppet.ts";
 
 test("a flood gets 429 beyond its share of the queue and 503 within it, each with Retry-After", async () => {
-  const queue = inProcessQueue(new Puppet(1), { maxWaitMs: 1_500, deadlineMs: 60_000 });
+  const queue = inProcessQueue(new Puppet(1), { maxWaitMs: 50, deadlineMs: 60_000 });
   onTestFinished(submit(queue, jobOf("another key's")).hangUp);
-  const url = await openGateway({}, queue);
+  // All reach the queue together, or the first might expire and make room for the last.
+  const arrivals: (() => void)[] = [];
+  const allArrived = () =>
+    new Promise<void>((go) => {
+      if (arrivals.push(go) === MAX_WAITING_JOBS) for (const arrival of arrivals) arrival();
+    });
+  const url = await openGateway({}, { ...queue, run: (...job) => allArrived().then(() => queue.run(...job)) });
   const answers = await Promise.all(Array.from({ length: MAX_WAITING_JOBS }, () => ask(url)));
   const kinds = new Set(answers.map(({ status, headers }) => `${status} ${headers["retry-after"]}`));
   expect(kinds).toEqual(new Set(["429 1", "503 1"]));

@@ -131,7 +131,7 @@ describe.for(Object.entries(TRANSPORTS).slice(0, redisMissing ? 1 : undefined))(
 
   test("gives up on a keystroke that no worker takes in time, sooner than on a long generation", async () => {
     const { worker, send } = await open(1, { maxWaitMs: 600 });
-    send("running", { owner: "bob" });
+    send("running", { owner: "bob", maxTokens: 1000 });
     const running = await worker.holding("running");
     send("long", { maxTokens: 1000 });
     expect(String(await send("late").ending)).toMatch(/stayed busy for 0.6 s/);
@@ -142,7 +142,8 @@ describe.for(Object.entries(TRANSPORTS).slice(0, redisMissing ? 1 : undefined))(
 
   test("lets a lone user's keystrokes wait for each other, and sheds only what is too many for one person", async () => {
     const { worker, send } = await open(1, { maxWaitMs: 400 });
-    send("cold");
+    // A long generation, so that it is not shed itself while a busy machine hands it over.
+    send("cold", { maxTokens: 1000 });
     await worker.holding("cold");
     const oldest = send("oldest");
     const rest = Array.from({ length: MAX_JOBS_OF_ONE_USER - 1 }, (_, index) => send(`typed ${index}`));

@@ -16,19 +16,20 @@ import { Tickets } from "../../queue/redis/tickets.ts";
 import { type Dispatcher, Interrupted } from "../../queue/transport.ts";
 import { redisMissing, startRedis } from "../support/redis.ts";
 import { CARD, jobOf, Puppet, quiet, submit } from "./puppet.ts";
-import { connectGateway, connectWorker, untilWorkers } from "./redis-queue.ts";
+import { connectGateway, connectWorker, LOYAL, untilWorkers } from "./redis-queue.ts";
 
 describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
   let redis: Awaited<ReturnType<typeof startRedis>>;
   let url = "";
   let database = 0;
-  beforeAll(async () => void (redis = await startRedis()));
+  beforeAll(async () => void (redis = await startRedis({ flags: ["--databases", "100"] })));
   beforeEach(() => void (url = `${redis.url}/${database++}`));
   afterAll(() => redis.stop());
 
-  async function fleetOf(count: number, capacity: number) {
-    const gateway = await connectGateway(url);
-    const workers = Array.from({ length: count }, () => new Puppet(capacity));
+  /** Newcomers pass over a worker with a single slot once a heartbeat has caught it at a job. */
+  async function fleetOf(count: number, capacity: number, slots = capacity) {
+    const gateway = await connectGateway(url, LOYAL);
+    const workers = Array.from({ length: count }, () => new Puppet(capacity, { slots }));
     const drains = await Promise.all(workers.map((worker) => connectWorker(url, worker)));
     await untilWorkers(gateway, count);
 
@@ -95,21 +96,45 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
 
   test("spreads a few editors evenly, and finds them again through any gateway, even a new one", async () => {
     const { gateway, homes, start } = await fleetOf(2, 4);
-    const peer = await connectGateway(url);
+    const peer = await connectGateway(url, LOYAL);
     const first = await homes(gateway, EDITORS);
     expect(first.toSorted((a, b) => a - b)).toEqual([0, 0, 0, 1, 1, 1]);
     // Backwards, since taking the workers in turn would match otherwise.
     expect(await homes(peer, EDITORS.toReversed())).toEqual(first.toReversed());
-    expect(await homes(await connectGateway(url), EDITORS.toReversed())).toEqual(first.toReversed());
+    expect(await homes(await connectGateway(url, LOYAL), EDITORS.toReversed())).toEqual(first.toReversed());
 
     await (await start(gateway, "new mark", "b")).finish();
     expect(await homes(peer, ["new mark"])).toEqual([first[1]]);
   });
 
+  test("passes over a worker with a whole batch, but not one that a heartbeat has caught at a job", async () => {
+    const { gateway, homes, start } = await fleetOf(2, 8, 2);
+    const untilJobs = (count: number) => expect.poll(() => gateway.workers().map(({ jobs }) => jobs)).toContain(count);
+    const { worker: busy } = await start(gateway, "first");
+    await untilJobs(1);
+    expect(await homes(gateway, ["a", "b"])).toEqual([1 - busy, busy]);
+    await start(gateway, "first");
+    await untilJobs(2);
+    expect(await homes(gateway, ["c", "d"])).toEqual([1 - busy, 1 - busy]);
+  });
+
+  test("has a new gateway wait for a worker that is slow to answer its roll call, but not for ever", async () => {
+    const [slow, frozen] = await Promise.all([openLink(), openLink()]);
+    await frozen.listen(channels.rollCall, () => {});
+    let pulsesSinceCall = -Infinity;
+    await slow.listen(channels.rollCall, () => (pulsesSinceCall = 0));
+    await slow.listen(channels.gateways, (_, gateway) => {
+      if (++pulsesSinceCall !== 2) return;
+      void slow.broadcast(channels.workers, HEARTBEAT);
+      void slow.send(gateway, { type: "warm", marks: [] });
+    });
+    expect((await connectGateway(url)).workers()).toHaveLength(1);
+  });
+
   test("moves no editor for a worker that joins, and only its own for one that leaves", async () => {
     const { gateway, workers, drains, homes } = await fleetOf(3, 4);
     const before = await homes(gateway, EDITORS);
-    workers.push(new Puppet(4));
+    workers.push(new Puppet(4, { slots: 4 }));
     await connectWorker(url, workers[3] as Puppet);
     await untilWorkers(gateway, 4);
     expect(await homes(gateway, EDITORS)).toEqual(before);
@@ -124,7 +149,7 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
   test("gives a saturated worker's job to an idle one, where the editor then stays, and leaves no ticket", async () => {
     const { gateway, start, homes } = await fleetOf(2, 1);
     const first = await start(gateway, "editor");
-    const second = await start(gateway, "editor");
+    const second = await start(await connectGateway(url), "editor");
     expect(second.worker).not.toBe(first.worker);
     await Promise.all([first.finish(), second.finish()]);
     expect(await homes(gateway, ["editor"])).toEqual([second.worker]);
@@ -234,6 +259,19 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     expect(await ownKeys()).not.toEqual([]);
     worker.off("pulse", beat);
     await expect.poll(ownKeys).toEqual([]);
+  });
+
+  test("counts on no worker after its own outage until it has heard from it again", async () => {
+    const [gateway, worker] = await Promise.all([connectGateway(url), openLink()]);
+    await worker.broadcast(channels.workers, HEARTBEAT);
+    await untilWorkers(gateway, 1);
+    await worker.commands.client("KILL", "TYPE", "pubsub");
+    await expect.poll(() => gateway.connected, { interval: 5 }).toBe(false);
+    await expect.poll(() => gateway.connected).toBe(true);
+    expect(gateway.workers()).toEqual([]);
+    await expect.poll(() => worker.connected).toBe(true);
+    await worker.broadcast(channels.workers, { ...HEARTBEAT, outages: worker.outages });
+    await untilWorkers(gateway, 1);
   });
 
   test("connects again even after the client has given up", async () => {

@@ -1,15 +1,16 @@
 import { expect, onTestFinished } from "vitest";
-import type { Deadlines } from "../../queue/admission.ts";
 import { RedisConsumer } from "../../queue/redis/consumer.ts";
-import { RedisDispatcher } from "../../queue/redis/dispatcher.ts";
+import { RedisDispatcher, type Waits } from "../../queue/redis/dispatcher.ts";
 import type { Dispatcher } from "../../queue/transport.ts";
 import { type Puppet, quiet } from "./puppet.ts";
 
-export const PATIENT: Deadlines = { maxWaitMs: 30_000, deadlineMs: 30_000 };
+export const PATIENT: Waits = { maxWaitMs: 30_000, deadlineMs: 30_000 };
+/** A job stays with its warm worker, however long a busy machine holds that up. */
+export const LOYAL: Waits = { ...PATIENT, warmWaitMs: 30_000 };
 
 /** It closes when the test ends. */
-export async function connectGateway(url: string, deadlines = PATIENT): Promise<RedisDispatcher> {
-  const dispatcher = await RedisDispatcher.connect(url, quiet, deadlines);
+export async function connectGateway(url: string, waits = PATIENT): Promise<RedisDispatcher> {
+  const dispatcher = await RedisDispatcher.connect(url, quiet, waits);
   onTestFinished(() => dispatcher.close());
   return dispatcher;
 }

@@ -90,9 +90,10 @@ describe.skipIf(redisMissing)("the queue's server", () => {
     const operator = new Redis({ host: "127.0.0.1", port, password: "watcher" });
     onTestFinished(() => operator.disconnect());
     await expect.poll(() => operator.call("sentinel", "failover", "main")).toBe("OK");
-    await sentinel.waitFor(/\+promoted-slave/);
+    // Clients hang up when they hear this, even on the new master.
+    await sentinel.waitFor(/\+switch-master/);
     await first.stop();
-    await expect.poll(() => fleet.gateway.count("probe", 1)).toBeDefined();
+    await expect.poll(() => fleet.gateway.workers()[0]?.outages).toBeGreaterThan(0);
     expect(await runJob(fleet, "after")).toBe("done");
   });
 
