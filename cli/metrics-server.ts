@@ -1,8 +1,7 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
+import { listen } from "../gateway/listen.ts";
 
 export interface MetricsSettings {
   host: string;
@@ -32,11 +31,6 @@ export async function serveMetrics(
     } else if (path === "/livez") response.end();
     else if (path === "/readyz") response.writeHead(isReady() ? 200 : 503).end();
     else response.writeHead(404).end();
-  }).listen(metricsPort, host);
-  await once(server, "listening").catch((cause: Error) => {
-    throw new Error(`Cannot listen on ${host}:${metricsPort} (${cause.message}). Choose another --metrics-port.`, {
-      cause,
-    });
   });
-  log.info({ port: (server.address() as AddressInfo).port }, "serving metrics");
+  log.info({ port: await listen(server, host, metricsPort, "--metrics-port") }, "serving metrics");
 }

@@ -7,7 +7,7 @@ import { editorOf, ownerOf } from "./access/owner.ts";
 import type { Choice, Dialect, Exchange, Reply } from "./dialects/dialect.ts";
 import { usesCrLf } from "./line-ends.ts";
 import type { Telemetry } from "./metrics/telemetry.ts";
-import { noteTimes, startTrace, type Trace, traceOf } from "./metrics/trace.ts";
+import { noteTimes, type Trace, traceOf } from "./metrics/trace.ts";
 import { toTask } from "./params.ts";
 import { marksOf } from "./routing/marks.ts";
 import { withRetries } from "./routing/retry.ts";
@@ -43,7 +43,8 @@ export async function complete(
   request: Request,
   response: Response,
 ): Promise<void> {
-  const trace = traceOf(response) ?? startTrace(request, response);
+  // Every completion route starts one ahead of its guard.
+  const trace = traceOf(response) as Trace;
   const exchange = dialect.read(request.body);
   const { stream } = exchange;
   const send = (messages: unknown[] | undefined) => {

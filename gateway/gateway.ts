@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import { isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
@@ -9,6 +9,7 @@ import { type AccessSettings, checkExposure } from "./access/exposure.ts";
 import { keyGuard, keylessGuard } from "./access/guard.ts";
 import { Keyring } from "./access/keyring.ts";
 import { createApp } from "./app.ts";
+import { listen } from "./listen.ts";
 import { Telemetry } from "./metrics/telemetry.ts";
 import type { Split } from "./routing/aliases.ts";
 import { Router } from "./routing/router.ts";
@@ -56,14 +57,14 @@ export async function startGateway(settings: GatewaySettings, dispatcher: Dispat
     // A connection that is closed while idle may cross with the client's next request. One that ends with a reply cannot.
     if (leaving) response.setHeader("Connection", "close");
     app(request, response);
-  }).listen(port, host);
-  await once(server, "listening").catch((cause: Error) => {
+  });
+  const boundPort = await listen(server, host, port, "--port or --host").catch((error: unknown) => {
     keyring?.close();
-    throw new Error(`Cannot listen on ${host}:${port} (${cause.message}). Choose another --port or --host.`, { cause });
+    throw error;
   });
 
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${boundPort}`,
     metrics: telemetry.registry,
     isReady,
     async leaveRotation() {

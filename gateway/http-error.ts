@@ -1,4 +1,4 @@
-import { GrammarError } from "../grammar/grammar.ts";
+import { blaming } from "../grammar/grammar.ts";
 import { type FailureCode, JobError } from "../queue/job.ts";
 import { OverShare } from "../queue/transport.ts";
 
@@ -40,11 +40,7 @@ export function invalidField(field: string, problem: string): HttpError {
 }
 
 export function blamingField<Result>(field: string, compile: () => Result): Result {
-  try {
-    return compile();
-  } catch (error) {
-    throw error instanceof GrammarError ? invalidField(field, error.message) : error;
-  }
+  return blaming((problem) => invalidField(field, problem), compile);
 }
 
 /** Nothing for an error that is the gateway's own fault. */

@@ -16,6 +16,15 @@ export type Grammar = Expression[];
 /** Its message says what is wrong with the grammar or the schema. */
 export class GrammarError extends Error {}
 
+/** Throws what `blame` makes of a grammar's fault. Other errors pass as they are. */
+export function blaming<Result>(blame: (problem: string) => Error, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof GrammarError ? blame(error.message) : error;
+  }
+}
+
 /** Bounds every recursion over a grammar. */
 export const MAX_DEPTH = 64;
 /** In characters of JSON. A short schema can stand for a vast grammar, which would hold up the gateway's thread. */

@@ -10,7 +10,7 @@ import type { Consumer, Dispatcher } from "../../queue/transport.ts";
 import { CARD, quiet } from "../queue/puppet.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
-const usage = {
+export const USAGE = {
   promptTokens: 1,
   cachedTokens: 0,
   promptMs: 0,
@@ -24,7 +24,7 @@ const usage = {
 export const instant: Consumer = {
   card: CARD,
   capacity: 4,
-  run: async (_job, emit) => emit({ type: "end", choice: 0, finish: { reason: "end" }, usage }),
+  run: async (_job, emit) => emit({ type: "end", choice: 0, finish: { reason: "end" }, usage: USAGE }),
 };
 
 /** A gateway in this process, until the test ends. */

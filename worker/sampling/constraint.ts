@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Token, TokenBias } from "node-llama-cpp";
-import { GrammarError } from "../../grammar/grammar.ts";
+import { blaming, GrammarError } from "../../grammar/grammar.ts";
 import { HORIZON, Matcher, type State } from "../../grammar/matcher.ts";
 import { awaitTrigger } from "../../grammar/trigger.ts";
 import { type CompletionTask, JobError } from "../../queue/job.ts";
@@ -55,7 +55,7 @@ export class Constraint {
 
   #maskOf(reach: () => State | undefined): Mask {
     this.#matcher.refuel();
-    return blamingGrammar(() => {
+    return blaming(unusable, () => {
       const state = reach();
       if (!state) throw new GrammarError("the model cannot follow it");
       return this.#make(state);
@@ -69,7 +69,7 @@ export class Constraint {
     const after = (token: Token) => this.#maskOf(() => read(token));
     const allows = (token: Token) => {
       if (vocabulary.isEnd(token)) return state.accepts;
-      return vocabulary.bytes(token) === "" ? state.free === true : blamingGrammar(() => read(token)) !== undefined;
+      return vocabulary.bytes(token) === "" ? state.free === true : blaming(unusable, () => read(token)) !== undefined;
     };
     if (state.free) return { bias: this.#biases.of("", logitBias), lifts: false, allows, after };
 
@@ -104,12 +104,6 @@ function repeating(stem: Bytes, then: State): State {
   return { accepts: false, next: (byte) => (byte === stem.charCodeAt(0) ? repeating(stem.slice(1), then) : undefined) };
 }
 
-function blamingGrammar<Result>(work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    throw error instanceof GrammarError
-      ? new JobError("invalid_request", `The grammar cannot be used: ${error.message}`)
-      : error;
-  }
+function unusable(problem: string): JobError {
+  return new JobError("invalid_request", `The grammar cannot be used: ${problem}`);
 }

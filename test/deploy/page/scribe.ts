@@ -2,19 +2,10 @@ import { vi } from "vitest";
 import { inProcessQueue } from "../../../queue/in-process.ts";
 import type { ModelCard } from "../../../queue/model-card.ts";
 import type { RunJob } from "../../../queue/transport.ts";
-import { openGateway } from "../../access/gateway.ts";
+import { openGateway, USAGE } from "../../access/gateway.ts";
 import { CARD } from "../../queue/puppet.ts";
 
-const USAGE = {
-  promptTokens: 120,
-  cachedTokens: 90,
-  promptMs: 0,
-  outputTokens: 1,
-  outputMs: 0,
-  waitMs: 0,
-  typedThrough: 0,
-  truncated: false,
-};
+const usage = { ...USAGE, promptTokens: 120, cachedTokens: 90, outputTokens: 1 };
 
 /** A worker that suggests what the test tells it to, when it does. */
 export class Scribe {
@@ -33,7 +24,7 @@ export class Scribe {
       signal.addEventListener("abort", () => fail(signal.reason));
       const suggest = (text: string) => {
         emit({ type: "text", choice: 0, text, tokens: [] });
-        emit({ type: "end", choice: 0, finish: { reason: "end" }, usage: USAGE, prompt: `before ${text}` });
+        emit({ type: "end", choice: 0, finish: { reason: "end" }, usage, prompt: `before ${text}` });
         finish();
       };
       if (task.kind === "complete")
