@@ -1,7 +1,10 @@
-import { characterBoundary, stillCut } from "../../text/cuts.ts";
+import { characterBoundary } from "../../text/cuts.ts";
+import { lineStarts, stillCut } from "../../text/still-cut.ts";
 
 /** More lines make a new line cheaper, and a jump dearer. */
 const MAX_TYPED_LINES = 5;
+/** How far up the anchor of the cut may be. */
+const ANCHOR_CHARACTERS = 2_048;
 
 /**
  * Where the typed text starts in `prefix`: at the cursor's line or a few above it, so that it mostly stays put when a
@@ -15,8 +18,6 @@ export function startOfTypedText(prefix: string, maxCharacters: number, holdStil
   if (column > half) return characterBoundary(prefix, lineStart + (Math.floor(column / half) - 1) * half);
   if (!holdStill) return lineStart;
 
-  let earliest = lineStart;
-  for (let lines = 1; lines < MAX_TYPED_LINES && earliest > 1; lines++)
-    earliest = prefix.lastIndexOf("\n", earliest - 2) + 1;
-  return stillCut(prefix, Math.max(earliest, lineStart - half), lineStart) ?? lineStart;
+  const starts = lineStarts(prefix, lineStart - ANCHOR_CHARACTERS, lineStart).map((at, line) => ({ at, offset: line }));
+  return stillCut(prefix, starts, MAX_TYPED_LINES, lineStart - half) ?? lineStart;
 }

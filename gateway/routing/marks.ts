@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { stillCut } from "../../text/cuts.ts";
+import { findAnchor } from "../../text/still-cut.ts";
 import type { Inputs } from "../inputs.ts";
 
 /** Less text than this is too often the same in unrelated files. */
@@ -31,7 +31,7 @@ function passagesOf(prompt: Inputs["prompt"]): string[] {
 function above(prefix: string): string[] {
   const lineStart = prefix.lastIndexOf("\n") + 1;
   const between = (farthest: number, nearest: number) => {
-    const end = stillCut(prefix, Math.max(PASSAGE_CHARACTERS, lineStart - farthest), lineStart - nearest);
+    const end = findAnchor(prefix, Math.max(PASSAGE_CHARACTERS, lineStart - farthest), lineStart - nearest);
     return end === undefined ? [] : [prefix.slice(end - PASSAGE_CHARACTERS, end)];
   };
   return [...between(NEAR_CHARACTERS, 0), ...between(FAR_CHARACTERS, NEAR_CHARACTERS)];

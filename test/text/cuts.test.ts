@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { startOfTypedText } from "../../gateway/prompt/typed-lines.ts";
-import { firstCharacters, lastCharacters, stillCut } from "../../text/cuts.ts";
+import { firstCharacters, lastCharacters } from "../../text/cuts.ts";
 import { code, codeLines } from "../worker/code.ts";
 
 const runs = { seed: 7, numRuns: 500 };
@@ -17,23 +17,6 @@ test("a cut by length never splits a character, and misses by one at most", () =
     }
   });
   fc.assert(property, runs);
-});
-
-test("a still cut is a line start within its range, or absent if there is none", () => {
-  expect(stillCut("ab\ncd\nef", 3, 3)).toBe(3);
-  expect(stillCut("ab\ncd\nef", 4, 8)).toBe(6);
-  expect(stillCut("ab\ncd\nef", 4, 5)).toBeUndefined();
-});
-
-test("a still cut seldom moves while its range slides", () => {
-  const file = code(400);
-  const cuts = Array.from({ length: 200 }, (_, step) => stillCut(file, step * 20, step * 20 + 800));
-  expect(new Set(cuts).size).toBeLessThan(25);
-});
-
-test("a still cut is the same wherever the editor's window starts", () => {
-  const file = code(400);
-  expect(stillCut(file.slice(1234), 2000 - 1234, 3000 - 1234)).toBe((stillCut(file, 2000, 3000) ?? 0) - 1234);
 });
 
 test("the typed text starts between characters, and near the cursor", () => {

@@ -1,4 +1,5 @@
-import { firstCharacters, lastCharacters, stillCut } from "../../text/cuts.ts";
+import { firstCharacters, lastCharacters } from "../../text/cuts.ts";
+import { lineStarts, stillCut } from "../../text/still-cut.ts";
 import { toBuffer } from "../model/token-bytes.ts";
 import type { Vocabulary } from "../model/vocabulary.ts";
 
@@ -12,7 +13,18 @@ export function keepEnd(text: string, least: number, most: number, vocabulary: V
   if (near === text && tokens.length <= most) return text;
   const startOfLast = (count: number) => text.length - characterCount(tokens.slice(-count), vocabulary);
   const latest = startOfLast(least);
-  const cut = stillCut(text, startOfLast(most), latest) ?? latest;
+  const tokenOfBreak = tokens.flatMap(
+    (token, index) =>
+      vocabulary
+        .bytes(token)
+        .match(/\n/g)
+        ?.map(() => index) ?? [],
+  );
+  const starts = lineStarts(text, text.length - near.length + 1, latest).map((at, line) => ({
+    at,
+    offset: tokenOfBreak[line] ?? 0,
+  }));
+  const cut = stillCut(text, starts, Math.max(1, most - least), startOfLast(most)) ?? latest;
   return lastCharacters(text, text.length - cut);
 }
 
