@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import type { Worker } from "../../worker/worker.ts";
 import { code } from "./code.ts";
-import { ask, ownWorker, startTinyWorker } from "./tiny-worker.ts";
+import { ask, ownWorker, startTinyWorker, watchEngine } from "./tiny-worker.ts";
 
 /** This process's open files in the memory volume. A tiny model's cache is 1 KB a token. */
 function parkedFiles() {
@@ -42,6 +42,18 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
     expect(recent.computedTokens).toBeLessThan(6);
     expect(evicted.computedTokens).toBeGreaterThan(150);
     expect(parkedFiles()).toEqual([]);
+  });
+
+  test("the slot that a moved cache leaves goes to the next editor, so that no one else loses theirs", async () => {
+    const worker = await ownWorker(["--slots", "4"]);
+    const write = (file, maxTokens) => ask(worker, { owner: `${file}`, plain: code(15, file), maxTokens });
+    for (const file of [0, 1, 2, 3]) await write(file, 1);
+    // The last moves next to the first, where the second was.
+    await Promise.all([write(0, 12), write(3, 12)]);
+    const engine = watchEngine();
+    expect((await write(1, 1)).computedTokens).toBe(1);
+    await write(2, 1);
+    expect(engine.steps.flat().map(({ slot }) => slot)).toEqual([3, 2]);
   });
 
   test("prompts that never come again take little of that room, and editors who do come again stay warm", async () => {

@@ -10,7 +10,7 @@ export const isDecoding = (run: Running): boolean => pendingTokens(run) <= MAX_D
 interface Standing {
   /** Lower goes first. */
   rank(generation: Generation): number;
-  floods(owner: string): boolean;
+  flooders: Set<string>;
   /** The last step was a chunk of prefill. */
   prefilled: boolean;
 }
@@ -25,10 +25,10 @@ export function pickBatch(running: Running[], standing: Standing): { prefill: Ru
   const [first] = inTurn;
   // A chunk is long beside a decode, so it never comes twice in a row while one waits, unless that is another's flood.
   const isOwed = (run: Running) =>
-    isDecoding(run) && (!standing.floods(ownerOf(run)) || (first && ownerOf(run) === ownerOf(first)));
+    isDecoding(run) && (!standing.flooders.has(ownerOf(run)) || (first && ownerOf(run) === ownerOf(first)));
   if (first && !isDecoding(first) && !(standing.prefilled && running.some(isOwed))) return { prefill: first };
   // Each sequence slows the whole pass, so a flood sits out while it is someone else's turn.
   const leader = inTurn.find(isDecoding);
-  const joins = (run: Running) => (leader && ownerOf(run) === ownerOf(leader)) || !standing.floods(ownerOf(run));
+  const joins = (run: Running) => (leader && ownerOf(run) === ownerOf(leader)) || !standing.flooders.has(ownerOf(run));
   return { decodes: running.filter((run) => isDecoding(run) && joins(run)) };
 }

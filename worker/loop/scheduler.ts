@@ -27,7 +27,7 @@ export class Scheduler {
   }
 
   want(generation: Generation): void {
-    if (!this.#wanted.has(generation)) this.#turns.startWaiting(generation);
+    if (!this.#wanted.has(generation)) this.#turns.startWaiting(generation, [...this.#wanted.keys()]);
     this.#wanted.set(generation, performance.now());
   }
 
@@ -64,7 +64,7 @@ export class Scheduler {
 
   /** Gives slots to those who wait, in their turn. */
   async admit(): Promise<void> {
-    const rank = this.ranking();
+    const rank = this.ranking(this.flooders);
     for (const generation of this.#waiting().sort((a, b) => rank(a) - rank(b))) {
       const { owner } = generation.spec;
       if (generation.readers.size === 0 || this.#isSuperseded(generation) || this.#gainsByWaiting(generation)) continue;
@@ -84,22 +84,23 @@ export class Scheduler {
       const { tokens, spec } = generation;
       if (tokens.length - reusableLength(gap, spec.owner, tokens) > WORTH_COPYING_TOKENS) return;
       this.#slotOf.set(generation, gap);
+      // As an empty slot it is the next to be filled. As a copy it would stay, and push another editor into parking.
+      await slot.clear();
       ids.add(gap.id).delete(slot.id);
     }
   }
 
-  /** Whether `owner` alone wants more than there are slots. */
-  floods(owner: string): boolean {
-    const jobs = new Set(
-      [...this.#wanted.keys()].filter(({ spec }) => spec.owner === owner).map(({ arrival }) => arrival),
-    );
-    return jobs.size > this.#pool.slots.length;
+  /** The owners who each want more than there are slots. */
+  get flooders(): Set<string> {
+    const jobsOf = new Map<string, Set<number>>();
+    for (const { spec, arrival } of this.#wanted.keys()) {
+      jobsOf.set(spec.owner, (jobsOf.get(spec.owner) ?? new Set<number>()).add(arrival));
+    }
+    return new Set([...jobsOf].filter(([, jobs]) => jobs.size > this.#pool.slots.length).map(([owner]) => owner));
   }
 
-  ranking(): (generation: Generation) => number {
-    const wanted = [...this.#wanted.keys()];
-    const flooders = [...new Set(wanted.map(({ spec }) => spec.owner))].filter((owner) => this.floods(owner));
-    return this.#turns.ranking(wanted.filter(({ spec }) => flooders.includes(spec.owner)));
+  ranking(flooders: Set<string>): (generation: Generation) => number {
+    return this.#turns.ranking([...this.#wanted.keys()].filter(({ spec }) => flooders.has(spec.owner)));
   }
 
   failAll(error: unknown): void {

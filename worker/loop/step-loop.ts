@@ -3,7 +3,7 @@ import { JobError } from "../../queue/job.ts";
 import { RETENTION_MS } from "../retention.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Generation } from "./generation.ts";
-import type { Pace } from "./pace.ts";
+import { type Company, type Pace, tokensToFillTile } from "./pace.ts";
 import { isDecoding, MAX_DECODE_TOKENS, pendingTokens, pickBatch } from "./pick-batch.ts";
 import { type Running, Scheduler } from "./scheduler.ts";
 import { handicapMs, Turns } from "./turns.ts";
@@ -77,26 +77,27 @@ export class StepLoop {
     const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
 
-    const batch = pickBatch(running, {
-      rank: this.#scheduler.ranking(),
-      floods: (owner) => this.#scheduler.floods(owner),
-      prefilled: this.#prefilled,
-    });
+    const { flooders } = this.#scheduler;
+    const batch = pickBatch(running, { rank: this.#scheduler.ranking(flooders), flooders, prefilled: this.#prefilled });
     const startMs = performance.now();
-    await ("prefill" in batch ? this.#prefill(batch.prefill) : this.#decode(batch.decodes));
+    await ("prefill" in batch ? this.#prefill(batch.prefill, flooders) : this.#decode(batch.decodes));
     const stepped = ("prefill" in batch ? [batch.prefill] : batch.decodes).map(({ generation }) => generation);
     this.#turns.charge(stepped, performance.now() - startMs);
     this.#prefilled = "prefill" in batch;
     return true;
   }
 
-  async #prefill(run: Running): Promise<void> {
+  async #prefill(run: Running, flooders: Set<string>): Promise<void> {
     const startMs = performance.now();
-    const { owner, prompt, warmUp } = run.generation.spec;
-    const floods = this.#scheduler.floods(owner) && this.#turns.hasServedOthersThan(owner);
-    const crowdsOthers = floods || (prompt.lead === undefined && !warmUp && this.#turns.someoneIsTyping);
-    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), crowdsOthers);
+    await run.slot.dropLast(tokensToFillTile(pendingTokens(run)));
+    const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), this.#companyOf(run.generation, flooders));
     this.#pace.recordChunk(await this.#evaluate(run, chunkTokens), performance.now() - startMs);
+  }
+
+  #companyOf({ spec: { owner, prompt, warmUp } }: Generation, flooders: Set<string>): Company {
+    if (flooders.has(owner) && this.#turns.hasServedOthersThan(owner)) return "crowding";
+    if (prompt.lead === undefined && !warmUp && this.#turns.someoneIsTyping) return "crowding";
+    return this.#turns.isShared ? "shared" : "alone";
   }
 
   async #decode(batch: Running[]): Promise<void> {

@@ -2,6 +2,7 @@ import type { Generation } from "./generation.ts";
 
 const HALF_LIFE_MS = 2_000;
 const TYPING_PAUSE_MS = 10_000;
+const SHARED_FOR_MS = 60_000;
 /** A fill-in that has written this much is no longer what someone's next keystroke waits for. */
 const LONG_OUTPUT_TOKENS = 128;
 /** Counted as time already had. */
@@ -18,8 +19,11 @@ export class Turns {
   readonly #waitingSinceMs = new WeakMap<Generation, number>();
   #decayedAtMs = performance.now();
   #keystrokeAtMs = -Infinity;
+  #sharedAtMs = -Infinity;
 
-  startWaiting(generation: Generation): void {
+  startWaiting(generation: Generation, others: Generation[]): void {
+    const isRival = ({ readers, arrival }: Generation) => readers.size > 0 && arrival !== generation.arrival;
+    if (others.some(isRival)) this.#sharedAtMs = performance.now();
     this.#waitingSinceMs.set(generation, performance.now());
     if (handicapMs(generation) === 0) this.#keystrokeAtMs = performance.now();
   }
@@ -45,6 +49,11 @@ export class Turns {
 
   hasServedOthersThan(owner: string): boolean {
     return this.#usedMs.size > (this.#usedMs.has(owner) ? 1 : 0);
+  }
+
+  /** Two jobs have lately wanted the device at once. Owners cannot tell that, since a team may have one key. */
+  get isShared(): boolean {
+    return performance.now() - this.#sharedAtMs < SHARED_FOR_MS;
   }
 
   /** Another keystroke is likely to come at any moment. */

@@ -38,6 +38,11 @@ export class Slot implements CachedTokens {
     this.usedAtMs = performance.now();
   }
 
+  /** Only if exactly that many can be dropped. */
+  async dropLast(count: number): Promise<void> {
+    if (this.rewinds && count <= this.tokens.length) await this.#keep(this.tokens.length - count);
+  }
+
   async evaluate(input: Input): Promise<Prediction | undefined> {
     const prediction = await this.#evaluator.evaluate(input);
     this.tokens = this.#sequence.contextTokens;
