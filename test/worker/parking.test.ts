@@ -31,9 +31,10 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
 
   test("the parked caches keep within --cache-mb, have no name, and go with the worker", async () => {
     const worker = await startTinyWorker(["--slots", "1", "--cache-mb", "1"]);
-    for (const file of files) await type(worker, file, "a");
+    const typeAs = (file, typed) => type(worker, file, typed, { owner: `${file}` });
+    for (const file of files) await typeAs(file, "a");
     const parked = parkedFiles();
-    const [recent, evicted] = [await type(worker, 6, "aZ"), await type(worker, 0, "aZ")];
+    const [recent, evicted] = [await typeAs(6, "aZ"), await typeAs(0, "aZ")];
     await worker.close();
 
     expect(parked.length).toBeGreaterThan(1);
@@ -63,6 +64,15 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
     expect(worker.parkedBytes).toBeLessThan(2 ** 20);
     for (const file of editors) await type(worker, file, "aZ");
     for (const file of editors) expect((await type(worker, file, "aZq")).computedTokens).toBeLessThan(6);
+  });
+
+  test("so do the files that one person has typed in and left, while each of several people stays warm", async () => {
+    const worker = await ownWorker(["--slots", "1", "--cache-mb", "4"]);
+    for (const file of files) for (const typed of ["a", "aZ"]) await type(worker, file, typed);
+    expect(worker.parkedBytes).toBeLessThan(2 ** 19);
+    for (const file of files) await type(worker, file, "a", { owner: `${file}` });
+    for (const file of files)
+      expect((await type(worker, file, "aZ", { owner: `${file}` })).computedTokens).toBeLessThan(6);
   });
 
   test("with room for only one, the cache that is wanted is not evicted by the one that it replaces", async () => {

@@ -18,11 +18,11 @@ export interface Parked extends CachedTokens {
 }
 
 /**
- * A cache is `spare` while its editor has a slot too: it is a copy, or a place that the editor has left. It is `doubtful`
- * if its prompt never came again and its owner has sent others since, as a script does.
+ * A cache is `spare` if nobody is known to be waiting for it: it is a copy, a place that its editor has left, or a prompt
+ * whose owner has gone on to others and never come back.
  */
-export type Worth = "needed" | "spare" | "doubtful";
-const SHARES = { spare: 1 / 12, doubtful: 1 / 32 };
+export type Worth = "needed" | "spare";
+const SPARE_SHARE = 1 / 12;
 
 /**
  * KV caches that have left their slot. The engine saves only to a path, so each is a file in memory that is unlinked
@@ -79,7 +79,7 @@ export class Parking {
       return this.#touch(copy);
     }
     for (const parked of owned) {
-      if (!parked.revisited && parked.worth === "needed") parked.worth = "doubtful";
+      if (!parked.revisited) parked.worth = "spare";
       if (!isAnotherPlace(parked.tokens.length, shared(parked))) this.#parked.delete(parked.descriptor);
     }
     return this.#save(slot, owner, worth).catch((error: unknown) => {
@@ -112,14 +112,12 @@ export class Parking {
     return this.#parked.get(descriptor, { updateAgeOnGet: true });
   }
 
-  /** Of each lesser worth, keeps the latest cache and as many more as its share holds. */
+  /** Keeps the latest spare cache, and as many more as their share holds. */
   #dropSpares(): void {
-    for (const [lesser, share] of Object.entries(SHARES)) {
-      let room = this.#parked.maxSize * share;
-      for (const [index, parked] of this.caches.filter(({ worth }) => worth === lesser).entries()) {
-        room -= parked.bytes;
-        if (room < 0 && index > 0) this.#parked.delete(parked.descriptor);
-      }
+    let room = this.#parked.maxSize * SPARE_SHARE;
+    for (const [index, parked] of this.caches.filter(({ worth }) => worth === "spare").entries()) {
+      room -= parked.bytes;
+      if (room < 0 && index > 0) this.#parked.delete(parked.descriptor);
     }
   }
 

@@ -1,7 +1,5 @@
-import { hash } from "node:crypto";
-import { LRUCache } from "lru-cache";
 import type { Token } from "node-llama-cpp";
-import { EXPIRING, RETENTION_MS } from "../retention.ts";
+import { RETENTION_MS } from "../retention.ts";
 import {
   type CachedTokens,
   isAnotherPlace,
@@ -10,16 +8,14 @@ import {
   WORTH_COPYING_TOKENS,
 } from "./cached-tokens.ts";
 import type { Parked, Parking, Worth } from "./parking.ts";
+import { Revisits } from "./revisits.ts";
 import { Slot } from "./slot.ts";
-
-/** Enough to tell places apart. */
-const START_TOKENS = 128;
 
 /** Decides which slot a prompt runs in, and brings the best cache for it there. */
 export class SlotPool {
   readonly slots: readonly Slot[];
   readonly #parking: Parking | undefined;
-  readonly #seenStarts = new LRUCache<string, true>({ ...EXPIRING, max: 4_096 });
+  readonly #revisits = new Revisits();
 
   constructor(slots: Slot[], parking: Parking | undefined) {
     this.slots = slots;
@@ -50,18 +46,18 @@ export class SlotPool {
 
     // An editor that changes places gives up its own slot, rather than another's.
     const sameEditor = reuse(warmest) >= WORTH_COPYING_TOKENS;
+    const worthOf = (left: Slot): Worth =>
+      sameEditor || (left.owner === owner && !left.revisited) ? "spare" : "needed";
     let slot = warmest;
     if (reuse(source) - reuse(warmest) >= WORTH_COPYING_TOKENS) {
       if (!sameEditor || coldest.tokens.length === 0) slot = coldest;
-      await this.copy(source, slot, sameEditor ? "spare" : "needed");
+      await this.copy(source, slot, worthOf(slot));
     } else if (reuse(warmest) === 0 || isAnotherPlace(warmest.tokens.length, reuse(warmest))) {
       if (!sameEditor) slot = coldest;
-      await this.#parking?.park(slot, sameEditor ? "spare" : "needed");
+      await this.#parking?.park(slot, worthOf(slot));
     }
     await slot.rewindFor(owner, tokens);
-    const start = hash("sha1", `${owner} ${tokens.slice(0, START_TOKENS).join()}`);
-    slot.revisited = this.#seenStarts.has(start);
-    this.#seenStarts.set(start, true);
+    slot.revisited = this.#revisits.note(owner, tokens);
     return slot;
   }
 

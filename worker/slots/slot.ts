@@ -13,7 +13,7 @@ export class Slot implements CachedTokens {
   owner: string | undefined;
   tokens: readonly Token[] = [];
   usedAtMs = 0;
-  /** Its prompt was not the first to start that way. */
+  /** Its owner has come back to this prompt from another. */
   revisited = false;
   readonly #sequence: LlamaContextSequence;
   readonly #evaluator: Evaluator;
