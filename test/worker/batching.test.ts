@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { code } from "./code.ts";
-import { ask, newOwner, sharedWorker, startEndless, watchEngine } from "./tiny-worker.ts";
+import { ask, newOwner, ownWorker, sharedWorker, startEndless, watchEngine } from "./tiny-worker.ts";
 
 const worker = await sharedWorker(["--slots", "8"]);
 const prompts = Array.from({ length: 8 }, (_, file) => code(5, file));
@@ -31,6 +31,20 @@ test("a long prompt is read in chunks, with the other requests' tokens in betwee
   const kinds = engine.steps.map((step) => (step.some(({ tokens }) => tokens.length > 32) ? "chunk" : "decode"));
   expect(kinds.filter((kind) => kind === "chunk").length).toBeGreaterThan(2);
   expect(kinds.join(" ")).not.toContain("chunk chunk");
+});
+
+test("suggestions in scattered slots are moved only once they have gone on for long", async () => {
+  const spread = await ownWorker(["--slots", "3"]);
+  const suggest = (file, typed, maxTokens) =>
+    ask(spread, { owner: `${file}`, prefix: code(5, file) + typed, maxTokens, sampling: { ignoreEnd: true } });
+  for (const file of [0, 1, 2]) await suggest(file, "", 1);
+  const engine = watchEngine();
+  const lastBatchOf = async (typed, maxTokens) => {
+    await Promise.all([0, 2].map((file) => suggest(file, typed, maxTokens)));
+    return engine.steps.findLast((step) => step.length === 2).map(({ slot }) => slot);
+  };
+  expect(await lastBatchOf("Z", 8)).toEqual([0, 2]);
+  expect(await lastBatchOf("Q", 30)).toEqual([0, 1]);
 });
 
 test("requests in scattered slots are moved next to each other, with their answers unchanged", async () => {

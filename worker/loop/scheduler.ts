@@ -3,6 +3,7 @@ import type { Slot } from "../slots/slot.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Generation } from "./generation.ts";
 import { areTwins, supersedes } from "./kinship.ts";
+import { isDecoding } from "./pick-batch.ts";
 import { handicapMs, type Turns } from "./turns.ts";
 
 export interface Running {
@@ -12,6 +13,8 @@ export interface Running {
 
 /** An overtaken request still holds a place in the queue, so it cannot wait for a typist who never pauses. */
 const MAX_OVERTAKEN_MS = 1_000;
+/** Moving a cache costs about as many passes as this, and most suggestions are over sooner. */
+const TOKENS_BEFORE_MOVING = 16;
 
 /** Decides which generations hold a slot. */
 export class Scheduler {
@@ -74,10 +77,12 @@ export class Scheduler {
     }
   }
 
-  /** Only neighbouring slots share a pass. Moves the last of `batch` into the idle gaps between them. */
-  async closeGaps(batch: Running[]): Promise<void> {
+  /** Only neighbouring slots share a pass. Moves the last decodes into the idle gaps between them. */
+  async closeGaps(): Promise<void> {
+    const batch = this.running.filter(isDecoding);
     const ids = new Set(batch.map(({ slot }) => slot.id));
     for (const { generation, slot } of batch.toReversed()) {
+      if (handicapMs(generation) === 0 && generation.outputs.length < TOKENS_BEFORE_MOVING) continue;
       const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < slot.id);
       if (!gap || !this.#pool.canCopy(slot)) return;
       await this.#pool.copy(slot, gap);

@@ -4,13 +4,10 @@ import { RETENTION_MS } from "../retention.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Generation } from "./generation.ts";
 import { type Company, type Pace, tokensToFillTile } from "./pace.ts";
-import { isDecoding, MAX_DECODE_TOKENS, pendingTokens, pickBatch } from "./pick-batch.ts";
+import { MAX_DECODE_TOKENS, pendingTokens, pickBatch } from "./pick-batch.ts";
 import { type Running, Scheduler } from "./scheduler.ts";
-import { handicapMs, Turns } from "./turns.ts";
+import { Turns } from "./turns.ts";
 import { Watchdog } from "./watchdog.ts";
-
-/** Moving a cache costs about as much as this many split steps waste. */
-const SPLIT_STEPS_BEFORE_MOVING = 3;
 
 /** Continuous batching: generations join and leave between steps, and decodes alternate with chunks of prefill. */
 export class StepLoop {
@@ -25,7 +22,6 @@ export class StepLoop {
   #wake: () => void = () => {};
   #open = true;
   #prefilled = false;
-  #splitSteps = 0;
 
   constructor(pool: SlotPool, pace: Pace, log: Logger) {
     this.#pool = pool;
@@ -73,7 +69,7 @@ export class StepLoop {
     await this.#pool.forgetExpired(this.#scheduler.idleSlots);
     await this.#scheduler.admit();
     if (this.busySlots === 0) return false;
-    await this.#gatherDecodes();
+    await this.#scheduler.closeGaps();
     const running = this.#scheduler.running.filter(({ generation }) => generation.readers.size > 0);
     for (const { slot, generation } of running) await slot.rewindFor(generation.spec.owner, generation.tokens);
 
@@ -103,17 +99,6 @@ export class StepLoop {
   async #decode(batch: Running[]): Promise<void> {
     const evaluations = batch.map((run) => this.#evaluate(run, MAX_DECODE_TOKENS));
     await Promise.all(evaluations).finally(() => Promise.allSettled(evaluations));
-  }
-
-  /** A keystroke may be over in a step or two, so its cache is moved only once the batch has stayed split. */
-  async #gatherDecodes(): Promise<void> {
-    const decodes = this.#scheduler.running.filter(isDecoding);
-    const split = decodes.some(({ slot }, index) => slot.id !== (decodes[0]?.slot.id ?? 0) + index);
-    this.#splitSteps = split ? this.#splitSteps + 1 : 0;
-    const patience = decodes.some(({ generation }) => handicapMs(generation) === 0) ? SPLIT_STEPS_BEFORE_MOVING : 0;
-    if (this.#splitSteps <= patience) return;
-    this.#splitSteps = 0;
-    await this.#scheduler.closeGaps(decodes);
   }
 
   /** Feeds the slot up to `maxTokens`, and draws if that completes its input. Returns how many tokens it evaluated. */
