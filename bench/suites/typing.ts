@@ -9,16 +9,24 @@ const ONE = { source: "trace", editors: 1, stride: 1, requests: 100 } as const;
 
 /** Every client, source, team size and stride appears at least once. Their whole product would take hours. */
 export const TYPING_ROWS = {
-  vim: { ...ONE, client: vim },
-  "vim-third": { ...ONE, client: vim, stride: 3 },
+  // About one request in ten follows a move, so the p90 of a hundred says little.
+  vim: { ...ONE, client: vim, requests: 500 },
+  "vim-third": { ...ONE, client: vim, stride: 3, requests: 400 },
   "vim-cpp": { ...ONE, client: vim, source: "cpp" },
   "one-line-python-third": { ...ONE, client: vimOneLine, source: "python", stride: 3 },
   "vscode-typescript": { ...ONE, client: vscode, source: "typescript" },
   "team-4": { ...ONE, client: vim, editors: 4 },
-  "team-16-mixed-third": { client: vim, source: "mixed", editors: 16, stride: 3, requests: 8 },
+  "team-16-mixed-third": { client: vim, source: "mixed", editors: 16, stride: 3, requests: 100 },
   // The peer goes from few arrivals to most within a fifth of these paces, so quote a ratio only with its pace.
   continue: { ...ONE, client: continueDev, paceMs: 650 },
-  "continue-4-mixed-third": { client: continueDev, source: "mixed", editors: 4, stride: 3, requests: 25, paceMs: 2200 },
+  "continue-4-mixed-third": {
+    client: continueDev,
+    source: "mixed",
+    editors: 4,
+    stride: 3,
+    requests: 100,
+    paceMs: 2200,
+  },
 } satisfies Record<string, Typing>;
 
 function loadOf({ client, editors, paceMs }: Typing): Load {
@@ -35,7 +43,6 @@ export const typing: Suite = (options) => {
   });
   return {
     ...Object.fromEntries(Object.entries(TYPING_ROWS).map(([name, spec]) => [name, row(spec)])),
-    // The requests of `vim-third`, so that the two peers' quality can be read side by side.
-    "spm-infill": row(TYPING_ROWS["vim-third"], suffixFirstPeer),
+    "spm-infill": row({ ...ONE, client: vim, stride: 3 }, suffixFirstPeer),
   };
 };

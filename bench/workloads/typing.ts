@@ -22,8 +22,7 @@ export interface Typing {
 
 const FEWEST_SLOTS = 4;
 /** A hundred keystrokes cover only a few lines, so a lone editor's are taken from several places. */
-const FEWEST_SESSIONS = 4;
-const FEWEST_REQUESTS_A_SESSION = 25;
+const REQUESTS_A_PLACE = 25;
 const REQUESTS_A_BLOCK = 32;
 const MOST_TURNS_A_BLOCK = 9;
 
@@ -33,7 +32,7 @@ export function typing(options: Options, row: Typing): Workload {
   const paceMs = row.paceMs && (options.paceMs ?? row.paceMs);
   // Several editors never pause, so that they measure what a server can answer.
   const pauseMs = editors === 1 ? options.pauseMs : 0;
-  const rounds = Math.ceil(Math.min(FEWEST_SESSIONS / editors, requests / FEWEST_REQUESTS_A_SESSION));
+  const rounds = editors === 1 ? Math.ceil(requests / REQUESTS_A_PLACE) : 1;
 
   async function send(server: Server, { editor, keystroke, warmsUp }: Turn, deadline?: AbortSignal): Promise<Sample> {
     if (warmsUp) await client.warmUp?.(server, editor);
