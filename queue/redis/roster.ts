@@ -12,6 +12,9 @@ export interface Member extends WorkerHeartbeat {
   id: string;
 }
 
+/** One pulse comes with the restored link. Two more leave time for a heartbeat from every worker that has Redis. */
+const PULSES_TO_HEAR_ALL = 3;
+
 interface Departures {
   draining(worker: string): void;
   gone(worker: string): void;
@@ -30,6 +33,9 @@ export class Roster {
   /** By fingerprint. Most heartbeats leave it out. */
   readonly #chats = new Map<string, ChatCard>();
   readonly #foreignFormats = new Set<number>();
+  /** Those that served before an outage. Serving without them would move their editors to whoever is heard first. */
+  readonly #awaited = new Set<string>();
+  #pulsesSinceOutage = 0;
 
   constructor(link: Link, log: Logger, departures: Departures) {
     this.#link = link;
@@ -40,7 +46,14 @@ export class Roster {
       departures.gone(worker);
     });
     // A worker that shared this outage has yet to tell of it, and that would interrupt the jobs sent to it meanwhile.
-    link.on("lost", () => this.#serving.clear());
+    link.on("lost", () => {
+      for (const worker of this.#serving.keys()) this.#awaited.add(worker);
+      this.#serving.clear();
+      this.#pulsesSinceOutage = 0;
+    });
+    link.on("pulse", () => {
+      if (link.connected && ++this.#pulsesSinceOutage >= PULSES_TO_HEAR_ALL) this.#awaited.clear();
+    });
   }
 
   async join(): Promise<void> {
@@ -51,7 +64,7 @@ export class Roster {
 
   /** The workers that take jobs. */
   get serving(): Member[] {
-    return this.#link.connected ? [...this.#serving.values()] : [];
+    return this.#link.connected && this.#awaited.size === 0 ? [...this.#serving.values()] : [];
   }
 
   /** It holds as soon as the worker is heard, which may be before this link is restored. */
@@ -93,6 +106,7 @@ export class Roster {
     if (chat) this.#chats.set(fingerprint, chat);
     const card = { ...heartbeat.card, chat };
     this.#presence.hear(id, heartbeat);
+    this.#awaited.delete(id);
     if (!draining) {
       this.#serving.set(id, { ...heartbeat, card, id });
       this.#lastCardOfPool.set(card.pool, card);

@@ -12,6 +12,7 @@ import {
   type ToWorker,
   type WorkerHeartbeat,
 } from "../../queue/redis/protocol.ts";
+import { Roster } from "../../queue/redis/roster.ts";
 import { Tickets } from "../../queue/redis/tickets.ts";
 import { type Dispatcher, Interrupted } from "../../queue/transport.ts";
 import { redisMissing, startRedis } from "../support/redis.ts";
@@ -272,6 +273,23 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     await expect.poll(() => worker.connected).toBe(true);
     await worker.broadcast(channels.workers, { ...HEARTBEAT, outages: worker.outages });
     await untilWorkers(gateway, 1);
+  });
+
+  test("waits a moment after its outage for all of its workers, so that no editor moves to the first", async () => {
+    const [link, first, second] = await Promise.all([openLink(), openLink(), openLink()]);
+    const roster = new Roster(link, quiet, { draining() {}, gone() {}, retired() {} });
+    await roster.join();
+    for (const worker of [first, second]) await worker.broadcast(channels.workers, HEARTBEAT);
+    await expect.poll(() => roster.serving, { interval: 5 }).toHaveLength(2);
+    // The outage and the pulses are played, so that no real pulse ends the wait.
+    const emit = link.emit.bind(link);
+    link.emit = () => false;
+    emit("lost");
+    await first.broadcast(channels.workers, HEARTBEAT);
+    await expect.poll(() => roster.has(first.id)).toBe(true);
+    expect(roster.serving).toEqual([]);
+    for (const _ of [1, 2, 3]) emit("pulse");
+    expect(roster.serving.map(({ id }) => id)).toEqual([first.id]);
   });
 
   test("connects again even after the client has given up", async () => {
