@@ -89,7 +89,7 @@ export async function startWorker(settings: WorkerSettings, log: Logger, off: Pa
   const checkpoints = { max: MAX_CHECKPOINTS, interval: false } as const;
   const slots = Array.from({ length: slotCount }, (_, id) => new Slot(id, context.getSequence({ checkpoints })));
   const parking = levers.parking ? Parking.open(settings.cacheMb * 2 ** 20, log) : undefined;
-  const loop = new StepLoop(new SlotPool(slots, parking), new Pace(context.batchSize), log);
+  const loop = new StepLoop(new SlotPool(slots, parking), new Pace(context.batchSize, !hasGpu), log);
   const fitter = new PromptFitter(vocabulary, budget);
   const runner = new JobRunner({ card, vocabulary, biases: new Biases(model, vocabulary), fitter, loop, levers, log });
 

@@ -5,7 +5,7 @@ import { ask, newOwner, ownWorker, startEndless, watchEngine } from "./tiny-work
 const tokens = (count) => Array.from({ length: count }, (_, index) => 65 + (index % 26));
 
 test("a chunk is one tile until the device has been measured, and then as long as its company allows", () => {
-  const pace = new Pace(512);
+  const pace = new Pace(512, true);
   const chunks = () => ["alone", "shared", "crowding"].map((company) => pace.chunkTokens(2000, company));
   expect(chunks()).toEqual([64, 64, 64]);
   pace.recordChunk(64, 192);

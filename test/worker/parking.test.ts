@@ -57,6 +57,14 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
     expect(engine.steps.flat().map(({ slot }) => slot)).toEqual([3, 2]);
   });
 
+  test("an editor stays warm when a prompt too short to copy moves into its slot", async () => {
+    const worker = await ownWorker(["--slots", "3"]);
+    const write = (plain, maxTokens) => ask(worker, { owner: plain, plain, maxTokens });
+    for (const plain of ["aaa", code(15), "bbb"]) await write(plain, 1);
+    await Promise.all([write("aaa", 12), write("bbb", 12)]);
+    expect((await write(code(15), 1)).computedTokens).toBe(1);
+  });
+
   test("prompts that never come again take little of that room, and editors who do come again stay warm", async () => {
     const worker = await ownWorker(["--slots", "1", "--cache-mb", "4"]);
     const editors = Array.from({ length: 12 }, (_, file) => file);

@@ -10,19 +10,21 @@ const TILE_TOKENS = 64;
 /** How many of the latest chunks the pace follows. */
 const REMEMBERED_CHUNKS = 4;
 
-/** How many cached tokens to compute again, where one whole tile is quicker than most of one. */
-export function tokensToFillTile(pendingTokens: number): number {
-  return pendingTokens > TILE_TOKENS / 2 ? Math.max(0, TILE_TOKENS - pendingTokens) : 0;
-}
-
 /** What a prompt costs on this device, as measured while serving. */
 export class Pace {
   readonly #batchTokens: number;
+  readonly #onCpu: boolean;
   #msPerToken = CHUNK_MS.alone / TILE_TOKENS;
   #chunks = 0;
 
-  constructor(batchTokens: number) {
+  constructor(batchTokens: number, onCpu: boolean) {
     this.#batchTokens = batchTokens;
+    this.#onCpu = onCpu;
+  }
+
+  /** How many cached tokens to compute again, where one whole tile is quicker than most of one. */
+  tokensToFillTile(pendingTokens: number): number {
+    return this.#onCpu && pendingTokens > TILE_TOKENS / 2 ? Math.max(0, TILE_TOKENS - pendingTokens) : 0;
   }
 
   /** How many of `pendingTokens` to prefill next. It leaves no short chunk for the end. */

@@ -82,11 +82,11 @@ export class Scheduler {
     const batch = this.running.filter(isDecoding);
     const ids = new Set(batch.map(({ slot }) => slot.id));
     for (const { generation, slot } of batch.toReversed()) {
-      if (handicapMs(generation) === 0 && generation.outputs.length < TOKENS_BEFORE_MOVING) continue;
+      const { tokens, spec, outputs } = generation;
+      if (spec.warmUp || (handicapMs(generation) === 0 && outputs.length < TOKENS_BEFORE_MOVING)) continue;
       const gap = this.idleSlots.find(({ id }) => ids.has(id - 1) && id < slot.id);
       if (!gap || !this.#pool.canCopy(slot)) return;
       await this.#pool.copy(slot, gap);
-      const { tokens, spec } = generation;
       if (tokens.length - reusableLength(gap, spec.owner, tokens) > WORTH_COPYING_TOKENS) return;
       this.#slotOf.set(generation, gap);
       // As an empty slot it is the next to be filled. As a copy it would stay, and push another editor into parking.
@@ -132,11 +132,12 @@ export class Scheduler {
       (heldBy(other) > heldBy(generation) + 1 && this.#pool.canPark(slot));
     const paused = running
       .filter(givesWay)
-      .map((run) => run.generation)
-      .filter((other) => rank(other) > rank(generation))
-      .sort((a, b) => rank(a) - rank(b))
+      .filter((run) => rank(run.generation) > rank(generation))
+      .sort((a, b) => rank(a.generation) - rank(b.generation))
       .at(-1);
-    if (paused) this.#slotOf.delete(paused);
+    if (!paused) return;
+    paused.slot.revisited = true;
+    this.#slotOf.delete(paused.generation);
   }
 
   /** A running generation is about to compute what this one needs, or holds it in a slot that cannot be copied. */

@@ -3,7 +3,7 @@ import { JobError } from "../../queue/job.ts";
 import { RETENTION_MS } from "../retention.ts";
 import type { SlotPool } from "../slots/slot-pool.ts";
 import type { Generation } from "./generation.ts";
-import { type Company, type Pace, tokensToFillTile } from "./pace.ts";
+import type { Company, Pace } from "./pace.ts";
 import { MAX_DECODE_TOKENS, pendingTokens, pickBatch } from "./pick-batch.ts";
 import { type Running, Scheduler } from "./scheduler.ts";
 import { Turns } from "./turns.ts";
@@ -85,14 +85,15 @@ export class StepLoop {
 
   async #prefill(run: Running, flooders: Set<string>): Promise<void> {
     const startMs = performance.now();
-    await run.slot.dropLast(tokensToFillTile(pendingTokens(run)));
+    await run.slot.dropLast(this.#pace.tokensToFillTile(pendingTokens(run)));
     const chunkTokens = this.#pace.chunkTokens(pendingTokens(run), this.#companyOf(run.generation, flooders));
     this.#pace.recordChunk(await this.#evaluate(run, chunkTokens), performance.now() - startMs);
   }
 
   #companyOf({ spec: { owner, prompt, warmUp } }: Generation, flooders: Set<string>): Company {
     if (flooders.has(owner) && this.#turns.hasServedOthersThan(owner)) return "crowding";
-    if (prompt.lead === undefined && !warmUp && this.#turns.someoneIsTyping) return "crowding";
+    if (this.#turns.someoneIsTyping && warmUp) return "shared";
+    if (this.#turns.someoneIsTyping && prompt.lead === undefined) return "crowding";
     return this.#turns.isShared ? "shared" : "alone";
   }
 

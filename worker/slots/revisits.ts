@@ -3,12 +3,12 @@ import { LRUCache } from "lru-cache";
 import type { Token } from "node-llama-cpp";
 import { EXPIRING } from "../retention.ts";
 
-/** Enough to tell editors and files apart. */
+/** Enough to tell editors apart by their context files, or else by the top of their window. */
 const START_TOKENS = 128;
 const REMEMBERED = { ...EXPIRING, max: 4_096 };
 
 /**
- * Tells editors that take turns under one key, and files that someone switches between, from prompts that are left for
+ * Tells editors that take turns under one key, and places that someone switches between, from prompts that are left for
  * good. Only the first are worth memory.
  */
 export class Revisits {

@@ -61,10 +61,10 @@ export class SlotPool {
     return slot;
   }
 
-  /** Parks what `target` holds, and puts `source`'s cache there. */
+  /** Parks what `target` holds, and puts `source`'s cache there if that is worth copying. */
   async copy(source: Slot | Parked, target: Slot, worth: Worth = "needed"): Promise<void> {
     const parked = source instanceof Slot ? await this.#parking?.park(source, "spare") : source;
-    if (parked) await this.#parking?.swapIn(parked, target, worth);
+    await (parked ? this.#parking?.swapIn(parked, target, worth) : this.#parking?.park(target, worth));
   }
 
   async forgetExpired(idle: Slot[]): Promise<void> {

@@ -13,7 +13,7 @@ export class Slot implements CachedTokens {
   owner: string | undefined;
   tokens: readonly Token[] = [];
   usedAtMs = 0;
-  /** Its owner has come back to this prompt from another. */
+  /** Its owner has come back to this prompt from another, or is about to. */
   revisited = false;
   readonly #sequence: LlamaContextSequence;
   readonly #evaluator: Evaluator;
