@@ -13,13 +13,8 @@ export function keepEnd(text: string, least: number, most: number, vocabulary: V
   if (near === text && tokens.length <= most) return text;
   const startOfLast = (count: number) => text.length - characterCount(tokens.slice(-count), vocabulary);
   const latest = startOfLast(least);
-  const tokenOfBreak = tokens.flatMap(
-    (token, index) =>
-      vocabulary
-        .bytes(token)
-        .match(/\n/g)
-        ?.map(() => index) ?? [],
-  );
+  const breaksIn = (token: number) => vocabulary.bytes(token).match(/\n/g) ?? [];
+  const tokenOfBreak = tokens.flatMap((token, index) => breaksIn(token).map(() => index));
   const starts = lineStarts(text, text.length - near.length + 1, latest).map((at, line) => ({
     at,
     offset: tokenOfBreak[line] ?? 0,

@@ -8,8 +8,8 @@ const START_TOKENS = 128;
 const REMEMBERED = { ...EXPIRING, max: 4_096 };
 
 /**
- * Tells editors that take turns under one key, and places that someone switches between, from prompts that are left for
- * good. Only the first are worth memory.
+ * Notices editors that take turns under one key, and places that someone switches between. Their caches are worth memory,
+ * where those of prompts that are left for good are not.
  */
 export class Revisits {
   readonly #byStart = new LRUCache<string, boolean>(REMEMBERED);
