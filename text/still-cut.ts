@@ -15,13 +15,8 @@ export function lineStarts(text: string, from: number, to: number): number[] {
 
 /** The line start in `[from, to]` that ranks first by a hash of the text ahead of it. Ranges that overlap mostly agree. */
 export function findAnchor(text: string, from: number, to: number): number | undefined {
-  let best: number | undefined;
-  let bestRank = Infinity;
-  for (const at of lineStarts(text, from, to)) {
-    const rank = rankAt(text, at);
-    if (rank <= bestRank) [best, bestRank] = [at, rank];
-  }
-  return best;
+  const starts = lineStarts(text, from, to);
+  return starts[indexOfAnchor(text, starts)];
 }
 
 /**
@@ -31,12 +26,17 @@ export function findAnchor(text: string, from: number, to: number): number | und
  * the cut moves about once a step. An anchor within the last step would move twice as often.
  */
 export function stillCut(text: string, starts: LineStart[], step: number, earliest: number): number | undefined {
-  const [first, last] = [starts[0], starts.at(-1)];
-  if (!first || !last) return undefined;
-  const anchorAt = findAnchor(text, first.at, last.at);
-  const anchor = starts.find(({ at }) => at === anchorAt) ?? last;
+  const places = starts.map(({ at }) => at);
+  const [anchor, last] = [starts[indexOfAnchor(text, places)], starts.at(-1)];
+  if (!anchor || !last) return undefined;
   const lastStep = last.offset - ((last.offset - anchor.offset) % step);
   return starts.find(({ at, offset }) => offset >= lastStep && at >= earliest)?.at;
+}
+
+/** The last of equals, or -1 if there are no starts. */
+function indexOfAnchor(text: string, starts: number[]): number {
+  const ranks = starts.map((at) => rankAt(text, at));
+  return ranks.lastIndexOf(ranks.reduce((least, rank) => Math.min(least, rank), Infinity));
 }
 
 function rankAt(text: string, at: number): number {

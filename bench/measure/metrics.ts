@@ -1,3 +1,4 @@
+import { sharedLength } from "../../worker/slots/cached-tokens.ts";
 import type { Usage } from "../clients/reply.ts";
 import type { Block, Run, Sample } from "./interleave.ts";
 import { mean, percentile, sum } from "./statistics.ts";
@@ -71,11 +72,7 @@ export const startsRight = share("starts with the solution, %", ({ text, expecte
   text.startsWith(expected.trimEnd()),
 );
 
-function matchingStart({ text, expected = "" }: Sample): string {
-  let length = 0;
-  while (length < expected.length && text[length] === expected[length]) length++;
-  return expected.slice(0, length);
-}
+const matchingStart = ({ text, expected = "" }: Sample) => expected.slice(0, sharedLength(text, expected));
 export const matchingCharacters = scored("characters that match", (sample) => matchingStart(sample).length);
 /** Gives nothing for the indent of a wrong line. */
 export const matchingCode = scored("of them, not blanks", (sample) => matchingStart(sample).replace(/\s/g, "").length);

@@ -11,6 +11,12 @@ test("an anchor is a line start within its range, or absent if there is none", (
   expect(findAnchor("ab\ncd\nef", 4, 5)).toBeUndefined();
 });
 
+test("an anchor seldom moves while its range slides", () => {
+  const file = code(400);
+  const anchors = Array.from({ length: 200 }, (_, step) => findAnchor(file, step * 20, step * 20 + 800));
+  expect(new Set(anchors).size).toBeLessThan(25);
+});
+
 test("an anchor is the same wherever the editor's window starts", () => {
   const file = code(400);
   expect(findAnchor(file.slice(1234), 2000 - 1234, 3000 - 1234)).toBe(findAnchor(file, 2000, 3000) - 1234);

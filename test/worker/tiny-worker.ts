@@ -6,14 +6,13 @@ import type { FillIn, Inputs } from "../../gateway/inputs.ts";
 import { toTask } from "../../gateway/params.ts";
 import type { EndEvent, JobEvent, Limits } from "../../queue/job.ts";
 import type { Layout } from "../../queue/model-card.ts";
-import type { Levers } from "../../worker/levers.ts";
 import { Slot } from "../../worker/slots/slot.ts";
 import { startWorker, type Worker } from "../../worker/worker.ts";
 import { type TinyModelOptions, tinyModel } from "../support/tiny-model.ts";
 
-export async function startTinyWorker(flags: string[] = [], model?: TinyModelOptions, levers?: Partial<Levers>) {
+export async function startTinyWorker(flags: string[] = [], model?: TinyModelOptions) {
   const settings = parseSettings("worker", ["--model", await tinyModel(model), "--gpu", "off", ...flags]);
-  return startWorker(settings, pino({ enabled: false }), levers);
+  return startWorker(settings, pino({ enabled: false }));
 }
 
 /** A worker for all the tests of a file. A new owner finds it cold. */
