@@ -51,11 +51,14 @@ describe("a remote model", () => {
   });
 
   test("is downloaded once by workers that start together", async () => {
+    // Into how many ranges a download is split depends on timing. How often it asks for the file by name does not.
+    const newLookUps = () => hub.paths.splice(0).filter((path) => path.endsWith("/coder.gguf")).length;
     await resolveModel(NAME, scratchFolder());
-    const requestsOfOne = hub.paths.splice(0).length;
+    const lookUpsOfOne = newLookUps();
+    expect(lookUpsOfOne).toBeGreaterThan(0);
     const paths = await Promise.all([1, 2, 3].map(() => resolveModel(NAME, folder)));
     expect(paths.map(isWhole)).toEqual([true, true, true]);
-    expect(hub.paths.length).toBe(requestsOfOne);
+    expect(newLookUps()).toBe(lookUpsOfOne);
   });
 
   test("shows its progress while it arrives", async ({ onTestFinished }) => {
