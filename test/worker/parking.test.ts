@@ -83,6 +83,24 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
       expect((await type(worker, file, "aZ", { owner: `${file}` })).computedTokens).toBeLessThan(6);
   });
 
+  test("a cache that is back in a slot is no longer parked", async () => {
+    const worker = await ownWorker(["--slots", "1"]);
+    for (const [turn, file] of [0, 1, 0].entries()) await type(worker, file, `${turn}`, { owner: `${file}` });
+    expect(parkedFiles()).toHaveLength(1);
+  });
+
+  test("a parked editor stays warm when another with the same key starts from its cache", async () => {
+    const worker = await ownWorker(["--slots", "1", "--cache-mb", "4"]);
+    const write = (owner, plain) => ask(worker, { owner, plain, maxTokens: 1 });
+    const [first, second] = [1, 2].map((file) => code(15) + code(20, file));
+    // Coming back shows that the first is needed.
+    for (const plain of [first, code(15, 3), first]) await write("team", plain);
+    await write("stranger", code(15, 4));
+    expect((await write("team", second)).usage.cachedTokens).toBeGreaterThan(150);
+    for (const file of [5, 6, 7]) await write("stranger", code(15, file));
+    expect((await write("team", first)).computedTokens).toBe(1);
+  });
+
   test("with room for only one, the cache that is wanted is not evicted by the one that it replaces", async () => {
     const worker = await ownWorker(["--slots", "1", "--cache-mb", "1"]);
     for (const file of [0, 1]) await type(worker, file, "a", { lines: 55 });

@@ -18,8 +18,8 @@ export interface Parked extends CachedTokens {
 }
 
 /**
- * A cache is `spare` if nobody is known to be waiting for it: it is a copy, a place that its editor has left, or a prompt
- * whose owner has gone on to others and never come back.
+ * A cache is `spare` if nobody is known to be waiting for it: it is a place that its editor has left, or a prompt whose
+ * owner has gone on to others and never come back.
  */
 export type Worth = "needed" | "spare";
 const SPARE_SHARE = 1 / 12;
@@ -88,17 +88,16 @@ export class Parking {
     });
   }
 
-  /** Parks what `slot` holds, and loads `parked` in its place. */
-  async swapIn(parked: Parked, slot: Slot, worth: Worth): Promise<void> {
+  /** Parks what `slot` holds, and loads `parked` in its place. That leaves the parking, unless it is only `borrowed`. */
+  async swapIn(parked: Parked, slot: Slot, worth: Worth, borrowed: boolean): Promise<void> {
     if (this.#touch(parked) !== parked) return;
     // Making room may evict the very cache that is wanted. A second descriptor keeps it until it is loaded.
     const descriptor = openSync(pathOf(parked.descriptor), "r");
     try {
+      if (!borrowed) this.#parked.delete(parked.descriptor);
       await this.park(slot, worth);
       await slot.load(pathOf(descriptor), parked.owner);
       slot.revisited = parked.revisited;
-      parked.worth = "spare";
-      this.#dropSpares();
     } finally {
       closeSync(descriptor);
     }

@@ -51,7 +51,9 @@ export class SlotPool {
     let slot = warmest;
     if (reuse(source) - reuse(warmest) >= WORTH_COPYING_TOKENS) {
       if (!sameEditor || coldest.tokens.length === 0) slot = coldest;
-      await this.copy(source, slot, worthOf(slot));
+      // Another editor's cache may serve for its start alone, and that editor still needs the rest.
+      const borrowed = !(source instanceof Slot) && isAnotherPlace(source.tokens.length, reuse(source));
+      await this.copy(source, slot, worthOf(slot), borrowed);
     } else if (reuse(warmest) === 0 || isAnotherPlace(warmest.tokens.length, reuse(warmest))) {
       if (!sameEditor) slot = coldest;
       await this.#parking?.park(slot, worthOf(slot));
@@ -62,9 +64,9 @@ export class SlotPool {
   }
 
   /** Parks what `target` holds, and puts `source`'s cache there if that is worth copying. */
-  async copy(source: Slot | Parked, target: Slot, worth: Worth = "needed"): Promise<void> {
+  async copy(source: Slot | Parked, target: Slot, worth: Worth = "needed", borrowed = false): Promise<void> {
     const parked = source instanceof Slot ? await this.#parking?.park(source, "spare") : source;
-    await (parked ? this.#parking?.swapIn(parked, target, worth) : this.#parking?.park(target, worth));
+    await (parked ? this.#parking?.swapIn(parked, target, worth, borrowed) : this.#parking?.park(target, worth));
   }
 
   async forgetExpired(idle: Slot[]): Promise<void> {
