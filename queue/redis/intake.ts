@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
 import type { Logger } from "pino";
 import { hasRoomFor } from "../fairness.ts";
@@ -8,6 +9,11 @@ import { queues, type Ticket } from "./protocol.ts";
 
 /** BullMQ's token for taking a job without a lock. The gateway watches over a job, and far sooner than a lock expires. */
 const NO_LOCK = "0";
+/**
+ * A used ticket is cleared away once its job's first step is under way. The engine starts its threads anew for each step,
+ * and if a core is busy just then, two of them can share another for many milliseconds.
+ */
+const CLEAR_AFTER_MS = 5;
 
 export type OnTicket = (id: string, ticket: Ticket, queue: string) => void;
 
@@ -24,6 +30,7 @@ export class Intake {
   #knocksHeard = 0;
   #sharedMayHoldTickets = true;
   #fetching: Promise<void> | undefined;
+  #clearing: Promise<unknown> | undefined;
   #open = true;
 
   /** `held` counts the worker's jobs by lane, and `onTicket` adds to it. */
@@ -61,6 +68,7 @@ export class Intake {
   async close(): Promise<void> {
     this.#open = false;
     await this.#fetching;
+    await this.#clearing;
     await Promise.allSettled([this.#own.close(true), this.#shared.close(true)]);
   }
 
@@ -87,8 +95,9 @@ export class Intake {
     const ticket = await queue.getNextJob(NO_LOCK, { block: false });
     if (ticket?.id === undefined) return false;
     this.#onTicket(ticket.id, ticket.data, queue.name);
-    // The ticket has done its work. The claim goes out first, since an editor waits for that.
-    setImmediate(() => void ticket.moveToCompleted(null, NO_LOCK, false).catch(this.#report));
+    this.#clearing = sleep(CLEAR_AFTER_MS)
+      .then(() => ticket.moveToCompleted(null, NO_LOCK, false))
+      .catch(this.#report);
     return true;
   }
 
