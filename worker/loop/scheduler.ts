@@ -67,8 +67,10 @@ export class Scheduler {
 
   /** Gives slots to those who wait, in their turn. */
   async admit(): Promise<void> {
+    const waiting = this.#waiting();
+    if (waiting.length === 0) return;
     const rank = this.ranking(this.flooders);
-    for (const generation of this.#waiting().sort((a, b) => rank(a) - rank(b))) {
+    for (const generation of waiting.sort((a, b) => rank(a) - rank(b))) {
       const { owner } = generation.spec;
       if (generation.readers.size === 0 || this.#isSuperseded(generation) || this.#gainsByWaiting(generation)) continue;
       if (this.idleSlots.length === 0) this.#makeRoomFor(generation, rank);
