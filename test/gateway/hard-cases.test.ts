@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { formatFillIn } from "../../gateway/prompt/fill-in.ts";
 import { CARD } from "../queue/puppet.ts";
 import { nginxMissing, startNginx } from "../support/nginx.ts";
-import { PREFIX, serveTinyModel } from "./server.ts";
+import { PREFIX, SUFFIX, serveTinyModel } from "./server.ts";
 
 const { url, send, infill } = await serveTinyModel();
 const withPrompt = async (fields) =>
@@ -99,7 +99,9 @@ test("eight requests at once that all name slot 0 each get their own answer", as
   const answers = await Promise.all(requests.map(withPrompt));
   for (const [index, answer] of answers.entries()) {
     expect(answer.prompt).toContain(`x = ${index}`);
-    expect(answer.content).toBe((await withPrompt(requests[index])).content);
+    // Under the same key, the very answer that is in question would be read again.
+    const alone = await send("/infill", { ...requests[index], input_suffix: SUFFIX }, { "X-Api-Key": "another" });
+    expect(answer.content).toBe(alone.text);
   }
 });
 
