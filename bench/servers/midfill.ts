@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { Layout } from "../../queue/model-card.ts";
-import { freePort, startRedis } from "../../test/support/redis.ts";
+import { freePort } from "../../test/support/free-port.ts";
+import { startRedis } from "../../test/support/redis.ts";
 import type { Options, Transport } from "../options.ts";
 import { afterProcesses, asArguments, startProcess, untilHealthy } from "./processes.ts";
 import type { Contender } from "./server.ts";

@@ -1,4 +1,4 @@
-import { freePort } from "../../test/support/redis.ts";
+import { freePort } from "../../test/support/free-port.ts";
 import type { Options } from "../options.ts";
 import { buildPeer } from "./build-peer.ts";
 import { asArguments, startProcess, untilHealthy } from "./processes.ts";

@@ -3,8 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { checkGateway } from "../../cli/check/check-gateway.ts";
+import { freePort } from "../support/free-port.ts";
 import { Midfill, startMidfill } from "../support/midfill.ts";
-import { freePort } from "../support/redis.ts";
 import { tinyModel } from "../support/tiny-model.ts";
 import { capturePrinted } from "./printed.ts";
 

@@ -115,8 +115,14 @@ describe.skipIf(redisMissing)("a gateway and a worker", () => {
   test("a stream that is hung up on holds a slot until then, and still has its first token timed", async () => {
     const hangUp = new AbortController();
     const { moved } = await movedBy(gateway, async () => {
-      await post("/completion", { prompt: SOURCE, n_predict: 4000, temperature: 0, stream: true }, hangUp);
+      const reply = await post(
+        "/completion",
+        { prompt: SOURCE, n_predict: 4000, temperature: 0, stream: true },
+        hangUp,
+      );
       expect((await scrape(worker)).sum("worker_busy_slots")).toBe(1);
+      // Only now, since a reply that is collected as garbage hangs up.
+      expect(reply.status).toBe(200);
       hangUp.abort();
     });
     expect(moved("requests_total", { route: "/completion", outcome: "hung_up" })).toBe(1);

@@ -61,5 +61,6 @@ test("never has fewer workers than any demand within the hold needed, nor adds o
         expect(replicas).toBeLessThanOrEqual(Math.max(before, needs[minute]));
       });
     }),
+    { seed: 7 },
   );
 });

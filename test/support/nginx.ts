@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { onTestFinished } from "vitest";
 import { Child } from "./child.ts";
+import { freePort } from "./free-port.ts";
 import { findProgram } from "./program.ts";
-import { freePort } from "./redis.ts";
 import { scratchFile } from "./scratch.ts";
 
 const program = await findProgram("nginx");

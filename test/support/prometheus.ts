@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Child } from "./child.ts";
-import { freePort } from "./redis.ts";
+import { freePort } from "./free-port.ts";
 
 // conda-forge's package has no promtool, so these are not fetched.
 const NEEDED = "Some tests need prometheus and promtool on PATH: apt-get install prometheus";

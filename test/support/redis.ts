@@ -1,7 +1,6 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { Child } from "./child.ts";
+import { freePort } from "./free-port.ts";
 import { findProgram } from "./program.ts";
 
 const program = await findProgram("redis-server");
@@ -24,13 +23,4 @@ export async function startRedis(options: { port?: number; program?: string; fla
   const child = new Child(options.program ?? program.path(), flags, { cwd: tmpdir() });
   await child.waitFor(/Ready to accept connections/);
   return { url: `redis://127.0.0.1:${port}`, port, child, stop: () => child.stop() };
-}
-
-/** Redis cannot choose a port itself: to it, 0 means none. */
-export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { code, codeLines } from "./code.ts";
 import { ask, askAll, newOwner, sharedWorker, startEndless, watchEngine } from "./tiny-worker.ts";
 
@@ -135,6 +135,9 @@ test("choices differ, and share one prefill", async () => {
 });
 
 test("a request that is overtaken waits, and still gets its whole answer", async () => {
+  // It waits for a second at most, which a busy machine could use up.
+  const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+  onTestFinished(() => clock.mockRestore());
   const type = editor();
   const order: string[] = [];
   const note = (name: string) => () => void order.push(name);

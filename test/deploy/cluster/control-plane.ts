@@ -6,8 +6,8 @@ import { AppsV1Api, CoreV1Api, KubeConfig, setHeaderOptions, type V1Pod } from "
 import { vi } from "vitest";
 import { REPOSITORY } from "../../support/cache.ts";
 import { Child } from "../../support/child.ts";
+import { freePort } from "../../support/free-port.ts";
 import { findProgram } from "../../support/program.ts";
-import { freePort } from "../../support/redis.ts";
 import { helmProgram, RELEASE, run } from "./helm.ts";
 
 const etcd = await findProgram("etcd");
@@ -142,7 +142,11 @@ export async function startControlPlane() {
     /** KEDA's and the Prometheus operator's. Neither controller runs. */
     async installDefinitions() {
       await run(kubectl.path(), ["create", "--filename", CRDS], admin);
-      await run(kubectl.path(), ["wait", "--for=condition=Established", "crd", "--all"], admin);
+      // kubectl fails, rather than waits, while a definition has no conditions yet.
+      await vi.waitFor(
+        () => run(kubectl.path(), ["wait", "--for=condition=Established", "crd", "--all"], admin),
+        START_UP,
+      );
     },
     async stop() {
       await Promise.all(children.map((child) => child.stop("SIGKILL")));

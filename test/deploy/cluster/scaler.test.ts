@@ -55,9 +55,10 @@ describe.skipIf(controlPlaneMissing)("the scaler, under the chart's service acco
     const coldestFirst = [oldest, ...(await workers()).filter((name) => name !== oldest)];
     const names = [...coldestFirst, gateway.metadata.name];
     for (let removed = 1; removed < 4; removed++) {
+      // The controller may not have heard of the last costs yet, and takes those for 0. The coldest is below that too.
       await after(
         1,
-        names.map((name, index) => [name, index]),
+        names.map((name, index) => [name, index - 1]),
       );
       await expect.poll(async () => new Set(await workers())).toEqual(new Set(coldestFirst.slice(removed)));
     }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { REPOSITORY } from "../../support/cache.ts";
 import { Child } from "../../support/child.ts";
+import { freePort } from "../../support/free-port.ts";
 import { findProgram } from "../../support/program.ts";
-import { freePort } from "../../support/redis.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { type Builder, type Image, outsideNpm } from "./dockerfile.ts";
 
