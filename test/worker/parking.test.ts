@@ -101,6 +101,18 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
     expect((await write("team", first)).computedTokens).toBe(1);
   });
 
+  test("it also stays warm when that other editor is then moved to another slot", async () => {
+    const worker = await ownWorker(["--slots", "3"]);
+    const write = (owner, plain, maxTokens = 1) => ask(worker, { owner, plain, maxTokens });
+    const long = code(15) + code(20, 1);
+    await write("team", long);
+    for (const owner of ["a", "b", "c"]) await write(owner, code(15));
+    // The slots are now c's, a's and b's. With a's the warmer, the short prompt takes b's, and moves next to c's.
+    await write("a", code(15));
+    await Promise.all([write("c", code(15), 12), write("team", code(15), 12)]);
+    expect((await write("team", long)).computedTokens).toBe(1);
+  });
+
   test("with room for only one, the cache that is wanted is not evicted by the one that it replaces", async () => {
     const worker = await ownWorker(["--slots", "1", "--cache-mb", "1"]);
     for (const file of [0, 1]) await type(worker, file, "a", { lines: 55 });

@@ -88,13 +88,14 @@ export class Parking {
     });
   }
 
-  /** Parks what `slot` holds, and loads `parked` in its place. That leaves the parking, unless it is only `borrowed`. */
-  async swapIn(parked: Parked, slot: Slot, worth: Worth, borrowed: boolean): Promise<void> {
+  /** Parks what `slot` holds, and loads `parked` in its place, for the sake of its first `usedTokens`. */
+  async swapIn(parked: Parked, slot: Slot, worth: Worth, usedTokens: number): Promise<void> {
     if (this.#touch(parked) !== parked) return;
     // Making room may evict the very cache that is wanted. A second descriptor keeps it until it is loaded.
     const descriptor = openSync(pathOf(parked.descriptor), "r");
     try {
-      if (!borrowed) this.#parked.delete(parked.descriptor);
+      // Another editor's cache may serve for its start alone, and that editor still needs the rest.
+      if (!isAnotherPlace(parked.tokens.length, usedTokens)) this.#parked.delete(parked.descriptor);
       await this.park(slot, worth);
       await slot.load(pathOf(descriptor), parked.owner);
       slot.revisited = parked.revisited;

@@ -51,9 +51,8 @@ export class SlotPool {
     let slot = warmest;
     if (reuse(source) - reuse(warmest) >= WORTH_COPYING_TOKENS) {
       if (!sameEditor || coldest.tokens.length === 0) slot = coldest;
-      // Another editor's cache may serve for its start alone, and that editor still needs the rest.
-      const borrowed = !(source instanceof Slot) && isAnotherPlace(source.tokens.length, reuse(source));
-      await this.copy(source, slot, worthOf(slot), borrowed);
+      if (source instanceof Slot) await this.copy(source, slot, worthOf(slot));
+      else await this.#parking?.swapIn(source, slot, worthOf(slot), reuse(source));
     } else if (reuse(warmest) === 0 || isAnotherPlace(warmest.tokens.length, reuse(warmest))) {
       if (!sameEditor) slot = coldest;
       await this.#parking?.park(slot, worthOf(slot));
@@ -64,9 +63,10 @@ export class SlotPool {
   }
 
   /** Parks what `target` holds, and puts `source`'s cache there if that is worth copying. */
-  async copy(source: Slot | Parked, target: Slot, worth: Worth = "needed", borrowed = false): Promise<void> {
-    const parked = source instanceof Slot ? await this.#parking?.park(source, "spare") : source;
-    await (parked ? this.#parking?.swapIn(parked, target, worth, borrowed) : this.#parking?.park(target, worth));
+  async copy(source: Slot, target: Slot, worth: Worth = "needed"): Promise<void> {
+    const parked = await this.#parking?.park(source, "needed");
+    if (parked) await this.#parking?.swapIn(parked, target, worth, source.tokens.length);
+    else await this.#parking?.park(target, worth);
   }
 
   async forgetExpired(idle: Slot[]): Promise<void> {
