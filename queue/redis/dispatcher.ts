@@ -158,6 +158,8 @@ export class RedisDispatcher implements Dispatcher {
       });
     } catch (error) {
       this.#send(this.#pending.get(id)?.worker ?? worker, { type: "cancel", id });
+      // A worker's own queue goes with it, but a ticket that it took from the shared one would stay.
+      if (error instanceof Interrupted) this.#tickets.withdraw(shared, id);
       throw error;
     } finally {
       clearTimeout(spillTimer);

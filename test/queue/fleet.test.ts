@@ -1,6 +1,7 @@
 import { once } from "node:events";
+import { Worker } from "bullmq";
 import { Redis } from "ioredis";
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { JOB_FORMAT } from "../../queue/job.ts";
 import { CARD_LIFETIME_MS, saveCard } from "../../queue/redis/cards.ts";
 import { Link } from "../../queue/redis/link.ts";
@@ -243,6 +244,23 @@ describe.skipIf(redisMissing)("gateways and workers on one Redis", () => {
     });
     await untilWorkers(gateway, 1);
     expect(await submit(gateway, jobOf("lost")).ending).toBe("done");
+  });
+
+  test("clears away the shared ticket of a worker that is lost just after its claim", async () => {
+    const [gateway, worker] = await Promise.all([connectGateway(url), openLink()]);
+    worker.on("pulse", () => void worker.broadcast(channels.workers, { ...HEARTBEAT, outages: worker.outages }));
+    await worker.receive(() => {});
+    await untilWorkers(gateway, 1);
+    const queue = queues.shared(CARD.fingerprint);
+    const reader = new Worker(queue, null, { connection: worker.commands, prefix: worker.prefix });
+    onTestFinished(() => reader.close(true));
+
+    const { ending } = submit(gateway, jobOf("lost"));
+    const { id, data } = await vi.waitUntil(() => reader.getNextJob("0", { block: false }), 20_000);
+    await worker.send(data.gateway, { type: "claim", id, queue, hasJob: true });
+    worker.outages++;
+    expect(await ending).toBeInstanceOf(Interrupted);
+    await expect.poll(() => worker.commands.keys(`*:${id}`)).toEqual([]);
   });
 
   test("leaves the queue of a worker that is back from an outage, and sweeps that of one that is gone", async () => {
