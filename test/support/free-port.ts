@@ -1,9 +1,10 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
 
 // Below the ports that the system hands out, and apart for each test worker, so that nothing takes one before it is used.
 const PORTS_A_WORKER = 1_000;
-let next = 20_000 + PORTS_A_WORKER * Number(process.env.VITEST_POOL_ID ?? 0);
+let next = 20_000 + PORTS_A_WORKER * Number(process.env.VITEST_POOL_ID ?? 0) + randomInt(PORTS_A_WORKER / 2);
 
 /** For a program that cannot choose a port itself. No port is given twice. */
 export async function freePort(): Promise<number> {
