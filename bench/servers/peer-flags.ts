@@ -14,13 +14,13 @@ const DECODING = [...ATTENTION, "-fa on -kvu", "-fa off -kvu", "-fa on -kvu --no
 /** For each kind of load, the flags that the `peer-settings` suite tries, and those that won on a two-core CPU. */
 export const PEER_FLAGS = {
   cold: { best: "-fa on", candidates: ATTENTION },
-  batch: { best: "-fa on -kvu", candidates: DECODING },
+  batch: { best: "-fa on", candidates: DECODING },
   scattered: { best: "-fa on -kvu", candidates: DECODING },
   oneEditor: { best: "-fa on", candidates: [...ATTENTION, ...SPECULATION] },
-  choices: { best: "-fa on --no-cache-idle-slots", candidates: [...ATTENTION, ...CACHES] },
+  choices: { best: "-fa on", candidates: [...ATTENTION, ...CACHES] },
   editors: { best: "-fa on --no-cache-idle-slots", candidates: [...ATTENTION, ...CACHES] },
   oneStream: { best: "-fa on", candidates: [...ATTENTION, "-fa on -np 1"] },
-  streams: { best: "-fa on", candidates: [...ATTENTION, ...CACHES] },
+  streams: { best: "-fa on --no-cache-idle-slots", candidates: [...ATTENTION, ...CACHES] },
 } satisfies Record<string, { best: string; candidates: string[] }>;
 
 export type Load = keyof typeof PEER_FLAGS;
