@@ -89,6 +89,17 @@ describe.skipIf(process.platform !== "linux")("with more editors than slots", ()
     expect(parkedFiles()).toHaveLength(1);
   });
 
+  test("the places that parked editors have since left take little room", async () => {
+    const worker = await ownWorker(["--slots", "8", "--cache-mb", "8"]);
+    const write = (owner, plain) => ask(worker, { owner: `${owner}`, plain, maxTokens: 1 });
+    for (const editor of files) await write(editor, code(15) + code(20, 1));
+    // Too short to be parked themselves.
+    for (const stranger of files) await write(`stranger ${stranger}`, "a");
+    expect(parkedFiles()).toHaveLength(8);
+    for (const editor of files) await write(editor, code(15) + code(20, 2));
+    expect(parkedFiles()).toHaveLength(1);
+  });
+
   test("a parked editor stays warm when another with the same key starts from its cache", async () => {
     const worker = await ownWorker(["--slots", "1", "--cache-mb", "4"]);
     const write = (owner, plain) => ask(worker, { owner, plain, maxTokens: 1 });

@@ -94,8 +94,10 @@ export class Parking {
     // Making room may evict the very cache that is wanted. A second descriptor keeps it until it is loaded.
     const descriptor = openSync(pathOf(parked.descriptor), "r");
     try {
-      // Another editor's cache may serve for its start alone, and that editor still needs the rest.
+      // If only its start is used, its editor has left that place, or is another one who still needs the rest.
       if (!isAnotherPlace(parked.tokens.length, usedTokens)) this.#parked.delete(parked.descriptor);
+      else if (!parked.revisited) parked.worth = "spare";
+      this.#dropSpares();
       await this.park(slot, worth);
       await slot.load(pathOf(descriptor), parked.owner);
       slot.revisited = parked.revisited;
